@@ -1,0 +1,24 @@
+//! The `bursar` binary.
+
+mod commands;
+mod output;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Spends a coding agent's money where it helps: escalates hard turns, sets old tool output aside and routes the
+/// thinking level.
+#[derive(Parser)]
+#[command(name = "bursar", version)]
+enum Command {
+    Compact(commands::compact::Args),
+    Judge(commands::judge::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Compact(args) => commands::compact::run(&args),
+        Command::Judge(args) => commands::judge::run(&args),
+    };
+    output::finish(result)
+}

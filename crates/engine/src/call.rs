@@ -1,0 +1,123 @@
+//! What a tool call does, whichever host named it.
+
+use crate::text::{pattern, strings};
+use bursar_protocol::transcript::ToolCall;
+use regex::Regex;
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    Read,
+    Search,
+    Edit,
+    Write,
+    Shell,
+    Skill,
+    /// A child agent's run; the output is its report.
+    Delegate,
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CallFacts {
+    pub kind: Kind,
+    /// The files that it reads or changes.
+    pub paths: Vec<String>,
+    pub command: Option<String>,
+}
+
+const PATH_KEYS: [&str; 4] = ["path", "file_path", "filePath", "notebook_path"];
+const PATCH_HEADERS: [&str; 3] = ["*** Update File: ", "*** Add File: ", "*** Delete File: "];
+const INSTRUCTION_FILES: [&str; 7] = [
+    "agents.md",
+    "agents.override.md",
+    "claude.md",
+    "gemini.md",
+    "skill.md",
+    "copilot-instructions.md",
+    ".cursorrules",
+];
+
+impl CallFacts {
+    pub fn of(call: &ToolCall) -> CallFacts {
+        let field = |keys: &[&str]| keys.iter().find_map(|key| call.input.get(key));
+        let kind = kind_of(&call.name);
+        if kind == Kind::Shell {
+            let command = field(&["command", "cmd", "input"]).map(|value| strings(value).join(" "));
+            let paths = command.as_deref().map(files_printed).unwrap_or_default();
+            return CallFacts { kind: if paths.is_empty() { Kind::Shell } else { Kind::Read }, paths, command };
+        }
+        let paths = match field(&PATH_KEYS).and_then(|value| value.as_str()) {
+            Some(path) => vec![path.to_owned()],
+            None if kind == Kind::Edit => strings(&call.input).into_iter().flat_map(files_patched).collect(),
+            None => Vec::new(),
+        };
+        CallFacts { kind, paths, command: None }
+    }
+
+    pub fn changes_files(&self) -> bool {
+        matches!(self.kind, Kind::Edit | Kind::Write)
+    }
+
+    /// Skills and instruction files say how to work, so they are never set aside.
+    pub fn loads_instructions(&self) -> bool {
+        let is_instructions = |path: &String| INSTRUCTION_FILES.iter().any(|n| file_name(path).eq_ignore_ascii_case(n));
+        self.kind == Kind::Skill || self.kind == Kind::Read && self.paths.iter().any(is_instructions)
+    }
+
+    pub fn runs_tests(&self) -> bool {
+        static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(concat!(
+                r"(?-u)\b(?:jest|vitest|pytest|mocha|ctest|phpunit|rspec|tox|nextest|unittest|node --test",
+                r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|mvnw?|gradlew?|dotnet|rake|make|mix|swift)(?: run| -[^ ]+)* test)\b"
+            ))
+        });
+        self.kind == Kind::Shell && self.command.as_deref().is_some_and(|command| RUNNER.is_match(command))
+    }
+
+    /// What the call is aimed at, for people to read.
+    pub fn target<'a>(&'a self, call: &'a ToolCall) -> &'a str {
+        let own = self.command.as_deref().or(self.paths.first().map(String::as_str));
+        own.or_else(|| strings(&call.input).first().copied()).unwrap_or("")
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Whether two paths name one file, when either may be relative.
+pub fn same_file(a: &str, b: &str) -> bool {
+    let (a, b) = (a.trim_start_matches("./"), b.trim_start_matches("./"));
+    let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
+    long.strip_suffix(short).is_some_and(|rest| rest.is_empty() || rest.ends_with(['/', '\\']))
+}
+
+fn kind_of(name: &str) -> Kind {
+    match name.to_ascii_lowercase().as_str() {
+        "read" | "view" | "read_file" => Kind::Read,
+        "grep" | "glob" | "find" | "ls" | "list" | "rg" => Kind::Search,
+        "edit" | "multiedit" | "notebookedit" | "apply_patch" | "patch" => Kind::Edit,
+        "write" | "create" | "write_file" => Kind::Write,
+        "bash" | "shell" | "powershell" | "exec" | "exec_command" | "shell_command" | "write_stdin" => Kind::Shell,
+        "skill" => Kind::Skill,
+        "jev_escalate" | "jev_parallel" => Kind::Delegate,
+        _ => Kind::Other,
+    }
+}
+
+fn files_patched(patch: &str) -> impl Iterator<Item = String> {
+    patch.lines().filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header))).map(String::from)
+}
+
+/// The files of a command that only prints them, as `cat a.rs` and `sed -n 1,80p a.rs` do.
+fn files_printed(command: &str) -> Vec<String> {
+    let mut words = command.split('|').next().unwrap_or("").split_whitespace();
+    let prints = matches!(words.next(), Some("cat" | "sed" | "head" | "tail" | "nl" | "bat"));
+    if !prints || command.contains(['>', '<', ';', '&']) || command.contains(" -i") {
+        return Vec::new();
+    }
+    let words = words.map(|word| word.trim_matches(['\'', '"']));
+    words.filter(|word| !word.starts_with('-') && word.contains(['.', '/'])).map(String::from).collect()
+}

@@ -1,0 +1,28 @@
+//! The line that stands where text was set aside, and the handle in it.
+
+use std::ops::Range;
+use xxhash_rust::xxh3::xxh3_64;
+
+const HANDLE_LENGTH: usize = 8;
+
+/// A handle comes from the text alone, so it survives restarts, forks and rewinds.
+pub fn handle(original: &str) -> String {
+    const DIGITS: &[u8; 32] = b"abcdefghjkmnpqrstvwxyz0123456789";
+    let hash = xxh3_64(original.as_bytes());
+    (0..HANDLE_LENGTH).map(|place| char::from(DIGITS[(hash >> (5 * place)) as usize % 32])).collect()
+}
+
+pub fn whole(handle: &str) -> String {
+    format!("[set aside: jev_recall {handle}]")
+}
+
+/// An output's first gap says how to get the text back; later ones are shorter.
+pub fn gap(handle: &str, lines: &Range<usize>, first: bool) -> String {
+    let lead = if first { "set aside: jev_recall" } else { "cut" };
+    format!("[{lead} {handle} {}-{}]", lines.start, lines.end - 1)
+}
+
+/// Whether `shown` is `original` as bursar pruned it, and not somebody else's edit.
+pub fn stands_for(shown: &str, original: &str) -> bool {
+    shown.contains(&format!("[set aside: jev_recall {}", handle(original)))
+}

@@ -1,0 +1,7 @@
+//! Every decision that bursar makes. There is no I/O and no clock here: the same events give the same decisions.
+
+pub mod call;
+pub mod compact;
+pub mod item;
+pub mod judge;
+pub mod text;

@@ -1,0 +1,119 @@
+//! A file of JSON records, as people save them.
+
+use crate::{ReadError, json};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+/// Sessions with pictures reach tens of MB.
+pub const MAX_LINE_BYTES: usize = 256 << 20;
+
+pub struct Input {
+    name: Arc<str>,
+    reader: Box<dyn BufRead + Send>,
+    pub warnings: Vec<String>,
+}
+
+/// One record and the line on which it starts.
+pub struct Line {
+    file: Arc<str>,
+    pub number: usize,
+    pub text: String,
+}
+
+impl Input {
+    /// Opens a path, which may be `-` or end in `.xz`.
+    pub fn open(path: &Path) -> Result<Input, ReadError> {
+        if path == Path::new("-") {
+            return Ok(Input::new("standard input", io::stdin()));
+        }
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+        Ok(if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xz")) {
+            Input::new(&name, liblzma::read::XzDecoder::new_multi_decoder(file))
+        } else {
+            Input::new(&name, file)
+        })
+    }
+
+    pub fn new(name: &str, bytes: impl Read + Send + 'static) -> Input {
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        Input { name: name.into(), reader: Box::new(BufReader::with_capacity(1 << 16, text)), warnings: Vec::new() }
+    }
+
+    /// Every record: one to a line, or one indented over many. A last line that a crash cut off is left out.
+    pub fn records(&mut self) -> Result<Vec<Line>, ReadError> {
+        let mut records: Vec<Line> = Vec::new();
+        let mut indented = false;
+        for number in 1.. {
+            let Some(line) = self.read_line(number)? else { break };
+            let content = line.text.trim();
+            let closes = line.text.trim_end() == "}";
+            match records.last_mut() {
+                Some(open) if indented => {
+                    open.text += &line.text;
+                    indented = !closes;
+                }
+                _ if content.is_empty() || content.starts_with(['#', '/']) => {}
+                _ => {
+                    indented = content == "{";
+                    records.push(line);
+                }
+            }
+        }
+        let cut_off = |line: &Line| serde_json::from_str::<IgnoredAny>(line.text.trim_end()).is_err_and(|e| e.is_eof());
+        if records.len() > 1
+            && let Some(last) = records.pop_if(|last| cut_off(last))
+        {
+            self.warnings.push(format!("{}:{}: the last line is cut off and was skipped", self.name, last.number));
+        }
+        Ok(records)
+    }
+
+    fn read_line(&mut self, number: usize) -> Result<Option<Line>, ReadError> {
+        let mut bytes = Vec::new();
+        let mut limited = self.reader.by_ref().take(MAX_LINE_BYTES as u64 + 1);
+        let length = limited.read_until(b'\n', &mut bytes).map_err(|error| unreadable(&self.name, &error))?;
+        let mut line = Line { file: self.name.clone(), number, text: String::new() };
+        if length > MAX_LINE_BYTES {
+            return Err(line.error("the line is longer than 256 MiB", "put one record on each line"));
+        }
+        line.text = match String::from_utf8(bytes) {
+            Ok(text) => text,
+            // The file ends inside a character, as it can after a crash.
+            Err(error) if error.utf8_error().error_len().is_none() => String::from_utf8_lossy(error.as_bytes()).into(),
+            Err(_) => return Err(line.error("the line is not UTF-8 text", "save the file as UTF-8")),
+        };
+        Ok((length > 0).then_some(line))
+    }
+}
+
+impl Line {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, ReadError> {
+        json::parse(self.text.trim_end()).map_err(|error| {
+            let (field, cause) = (error.path().to_string(), error.inner());
+            let message = cause.to_string();
+            let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+            ReadError {
+                place: format!("{}:{}:{}", self.file, self.number + cause.line().max(1) - 1, cause.column()),
+                problem: match cause.is_data() && field != "." {
+                    true => format!("`{field}`: {message}"),
+                    false => message.to_owned(),
+                },
+                remedy: "mend or remove that line; each line must be one whole JSON record",
+            }
+        })
+    }
+
+    pub fn error(&self, problem: &str, remedy: &'static str) -> ReadError {
+        ReadError { place: format!("{}:{}", self.file, self.number), problem: problem.into(), remedy }
+    }
+}
+
+fn unreadable(name: &str, error: &io::Error) -> ReadError {
+    let remedy = "check that the path names a whole, readable file";
+    ReadError { place: name.into(), problem: format!("cannot be read: {error}"), remedy }
+}

@@ -1,0 +1,85 @@
+//! The parts of Pi's session entries that bursar reads.
+
+use bursar_protocol::Millis;
+use bursar_protocol::transcript::time;
+use serde::Deserialize;
+use serde_json::Value;
+
+/// One struct for every kind of entry, so that kinds which Pi adds later are passed over.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    pub r#type: String,
+    /// Absent in Pi's first format, which is a list and not a tree.
+    pub id: Option<String>,
+    pub parent_id: Option<String>,
+    #[serde(default, deserialize_with = "time")]
+    pub timestamp: Option<Millis>,
+    pub message: Option<Message>,
+    pub content: Option<Content>,
+    pub summary: Option<String>,
+    pub first_kept_entry_id: Option<String>,
+    pub target_id: Option<String>,
+    pub replacement: Option<Replacement>,
+}
+
+#[derive(Deserialize)]
+pub struct Replacement {
+    pub content: Content,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Message {
+    pub role: String,
+    pub content: Option<Content>,
+    pub api: String,
+    pub provider: String,
+    pub model: String,
+    pub usage: Option<Usage>,
+    pub stop_reason: String,
+    pub error_message: Option<String>,
+    pub tool_call_id: String,
+    pub tool_name: String,
+    pub is_error: bool,
+    pub command: String,
+    pub output: String,
+    pub exclude_from_context: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Content {
+    Text(String),
+    Parts(Vec<Part>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Part {
+    pub r#type: String,
+    pub text: String,
+    pub thinking_signature: Option<String>,
+    pub id: String,
+    pub arguments: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Usage {
+    pub input: u32,
+    pub output: u32,
+    pub cache_read: u32,
+    pub cache_write: u32,
+    /// USD for each kind of token.
+    pub cost: bursar_protocol::model::Price,
+}
+
+impl Content {
+    pub fn into_parts(self) -> Vec<Part> {
+        match self {
+            Content::Text(text) => vec![Part { r#type: "text".into(), text, ..Part::default() }],
+            Content::Parts(parts) => parts,
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Pi's sessions. Saved files and the live adapter carry the same entries, so one decoder reads both.
+
+mod entry;
+
+pub use entry::Entry;
+
+use crate::ReadError;
+use crate::input::Line;
+use bursar_protocol::Millis;
+use bursar_protocol::model::Price;
+use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall, Usage};
+use entry::{Content, Part};
+use serde_json::Value;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+/// Turns the entries of one branch, in order, into changes.
+#[derive(Default)]
+pub struct Decoder {
+    /// Arguments of the calls whose results are still to come.
+    pending: HashMap<String, Value>,
+    /// For an entry that is no event, the first event after it.
+    next_event: HashMap<String, String>,
+    since_last_event: Vec<String>,
+}
+
+impl Decoder {
+    pub fn decode(&mut self, entry: Entry, changes: &mut Vec<Change>) {
+        let (id, time) = (entry.id.unwrap_or_default(), entry.timestamp);
+        let event = match entry.r#type.as_str() {
+            "message" => entry.message.and_then(|message| self.message(message, time)),
+            "custom_message" => Some(user(text(parts(entry.content)), Some(Origin::Harness), time)),
+            "branch_summary" => entry.summary.map(|summary| user(summary, Some(Origin::Harness), time)),
+            "compaction" => entry.summary.map(|summary| user(summary, Some(Origin::Compaction), time)),
+            "context_edit" => {
+                let text = entry.replacement.map(|replacement| text(replacement.content.into_parts()));
+                changes.extend(entry.target_id.map(|id| Change::Show { id, text }));
+                None
+            }
+            _ => None,
+        };
+        let Some(event) = event else { return self.since_last_event.push(id) };
+        self.next_event.extend(self.since_last_event.drain(..).map(|skipped| (skipped, id.clone())));
+        changes.push(Change::Append { id, event });
+        changes.extend(entry.first_kept_entry_id.map(|id| Change::KeepFrom { id: self.event_at(id) }));
+    }
+
+    /// The id of the first event at or after an entry.
+    pub fn event_at(&self, entry_id: String) -> String {
+        self.next_event.get(&entry_id).cloned().unwrap_or(entry_id)
+    }
+
+    fn message(&mut self, mut message: entry::Message, time: Option<Millis>) -> Option<Event> {
+        let parts = parts(message.content.take());
+        match message.role.as_str() {
+            "user" => Some(user(text(parts), None, time)),
+            "custom" | "hookMessage" => Some(user(text(parts), Some(Origin::Harness), time)),
+            "bashExecution" if !message.exclude_from_context => {
+                Some(user(format!("Ran `{}`\n{}", message.command, message.output), Some(Origin::Harness), time))
+            }
+            "assistant" => Some(Event::Assistant(self.reply(message, parts, time))),
+            "toolResult" => {
+                let images = parts.iter().filter(|part| part.r#type == "image").count() as u32;
+                let output = text(parts);
+                Some(Event::Tool(ToolCall {
+                    name: message.tool_name,
+                    input: self.pending.remove(&message.tool_call_id).unwrap_or_else(|| serde_json::json!({})),
+                    exit_code: exit_code(&output).filter(|_| message.is_error),
+                    output,
+                    is_error: message.is_error,
+                    call_id: Some(message.tool_call_id),
+                    time,
+                    images,
+                }))
+            }
+            _ => None,
+        }
+    }
+
+    fn reply(&mut self, message: entry::Message, mut parts: Vec<Part>, time: Option<Millis>) -> Reply {
+        for call in parts.iter_mut().filter(|part| part.r#type == "toolCall") {
+            self.pending.insert(std::mem::take(&mut call.id), call.arguments.take());
+        }
+        // Other wires use the signature field for data that is not bound to the conversation.
+        let signs = ["anthropic", "bedrock"].iter().any(|wire| message.api.starts_with(wire));
+        let signed = |part: &Part| part.thinking_signature.as_ref().is_some_and(|signature| !signature.is_empty());
+        Reply {
+            signed_thinking: signs && parts.iter().any(signed),
+            text: text(parts),
+            billed_at: message.usage.as_ref().map(rates),
+            usage: message.usage.map(|u| Usage {
+                input: u.input,
+                output: u.output,
+                cache_read: u.cache_read,
+                cache_write: u.cache_write,
+            }),
+            model: Some(format!("{}/{}", message.provider, message.model)),
+            time,
+            error: (message.stop_reason == "error").then(|| message.error_message.unwrap_or_default()),
+        }
+    }
+}
+
+/// The live branch of a session file, with every output as it first arrived.
+pub fn read(lines: &[Line]) -> Result<Session, ReadError> {
+    let mut entries = lines.iter().map(Line::parse).collect::<Result<Vec<Entry>, _>>()?;
+    let header = entries.remove(0);
+    let (mut decoder, mut changes) = (Decoder::default(), Vec::new());
+    for entry in live_branch(entries) {
+        decoder.decode(entry, &mut changes);
+    }
+    let appended = |change| if let Change::Append { event, .. } = change { Some(event) } else { None };
+    Ok(Session {
+        id: header.id.unwrap_or_default(),
+        model: None,
+        events: changes.into_iter().filter_map(appended).collect(),
+    })
+}
+
+/// Every session file under a folder, in path order.
+pub fn session_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    entries.map(walkdir::DirEntry::into_path).filter(|path| path.extension().is_some_and(|e| e == "jsonl")).collect()
+}
+
+/// The path from the root to the last entry. A parent always stands before its children.
+fn live_branch(entries: Vec<Entry>) -> Vec<Entry> {
+    let Some(mut wanted) = entries.last().filter(|last| last.id.is_some()).map(|last| last.id.clone()) else {
+        return entries;
+    };
+    let mut branch = Vec::new();
+    for entry in entries.into_iter().rev() {
+        if wanted.is_some() && entry.id == wanted {
+            wanted.clone_from(&entry.parent_id);
+            branch.push(entry);
+        }
+    }
+    branch.reverse();
+    branch
+}
+
+fn user(text: String, origin: Option<Origin>, time: Option<Millis>) -> Event {
+    Event::User(Message { text, origin, time })
+}
+
+fn parts(content: Option<Content>) -> Vec<Part> {
+    content.map(Content::into_parts).unwrap_or_default()
+}
+
+fn text(parts: Vec<Part>) -> String {
+    let pieces = parts.into_iter().filter_map(|part| match part.r#type.as_str() {
+        "text" => Some(part.text),
+        "image" => Some("[image]".into()),
+        _ => None,
+    });
+    pieces.reduce(|text, piece| text + "\n" + &piece).unwrap_or_default()
+}
+
+/// Pi saves a shell's exit code only as the last line of a failed result.
+fn exit_code(output: &str) -> Option<i64> {
+    output.trim_end().rsplit('\n').next()?.strip_prefix("Command exited with code ")?.parse().ok()
+}
+
+fn rates(usage: &entry::Usage) -> Price {
+    let per_million = |usd: f64, tokens: u32| if tokens == 0 { 0.0 } else { usd * 1e6 / f64::from(tokens) };
+    Price {
+        input: per_million(usage.cost.input, usage.input),
+        output: per_million(usage.cost.output, usage.output),
+        cache_read: per_million(usage.cost.cache_read, usage.cache_read),
+        cache_write: per_million(usage.cost.cache_write, usage.cache_write),
+    }
+}

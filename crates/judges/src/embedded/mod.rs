@@ -1,0 +1,43 @@
+//! The default judge: it lives in the binary and needs no key, download or connection.
+
+mod failure;
+mod keep;
+mod task;
+
+use bursar_engine::judge::{
+    Answer, FailureAnswer, FailureQuestion, Judge, Judged, KeepQuestion, LevelQuestion, LevelTrigger, TaskAnswer,
+    TaskQuestion,
+};
+use bursar_protocol::level::Level;
+
+#[derive(Clone, Copy, Default)]
+pub struct Embedded;
+
+fn answer<T>(value: T) -> Judged<T> {
+    Ok(Answer { value, by: "embedded" })
+}
+
+impl Judge for Embedded {
+    fn task(&self, question: &TaskQuestion) -> Judged<TaskAnswer> {
+        answer(task::judge(question))
+    }
+
+    fn level(&self, question: &LevelQuestion) -> Judged<Level> {
+        answer(match question.trigger {
+            LevelTrigger::ReasoningFailure => question.current.up(),
+            LevelTrigger::Stable => question.current.down(),
+        })
+    }
+
+    fn failure(&self, question: &FailureQuestion) -> Judged<FailureAnswer> {
+        answer(failure::judge(question))
+    }
+
+    fn keep(&self, question: &KeepQuestion) -> Judged<Vec<Vec<f32>>> {
+        answer(keep::judge(question))
+    }
+
+    fn is_remote(&self) -> bool {
+        false
+    }
+}

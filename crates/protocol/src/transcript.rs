@@ -1,0 +1,181 @@
+//! The neutral form of a conversation, which every host's sessions are read into.
+
+use crate::Millis;
+use crate::model::Price;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Event {
+    User(Message),
+    Assistant(Reply),
+    Tool(ToolCall),
+}
+
+/// Text in the user's role.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub text: String,
+    /// Absent for a person's own prompt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    #[serde(default, deserialize_with = "time", skip_serializing_if = "Option::is_none")]
+    pub time: Option<Millis>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// The summary or checkpoint that stands for everything before it.
+    Compaction,
+    /// Injected by the host or an extension.
+    #[serde(other)]
+    Harness,
+}
+
+/// One model request's answer. The calls that it made follow it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(default, deserialize_with = "time", skip_serializing_if = "Option::is_none")]
+    pub time: Option<Millis>,
+    /// The provider's error, if the request failed.
+    #[serde(skip)]
+    pub error: Option<String>,
+    /// The reply holds thinking that its provider signed.
+    #[serde(skip)]
+    pub signed_thinking: bool,
+    /// The rates that the host billed this request at, where it recorded them.
+    #[serde(skip)]
+    pub billed_at: Option<Price>,
+}
+
+/// A finished tool call with its result.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub name: String,
+    #[serde(default)]
+    pub input: Value,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub output: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub is_error: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call_id: Option<String>,
+    #[serde(default, deserialize_with = "time", skip_serializing_if = "Option::is_none")]
+    pub time: Option<Millis>,
+    /// How many pictures the result holds beside its text.
+    #[serde(skip)]
+    pub images: u32,
+}
+
+/// Tokens of one request. `input` leaves out cached tokens; `output` includes reasoning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    #[serde(deserialize_with = "null_as_default")]
+    pub input: u32,
+    #[serde(deserialize_with = "null_as_default")]
+    pub output: u32,
+    #[serde(alias = "cached", deserialize_with = "null_as_default")]
+    pub cache_read: u32,
+    #[serde(deserialize_with = "null_as_default")]
+    pub cache_write: u32,
+}
+
+impl Usage {
+    /// The size of the prompt.
+    pub fn context(&self) -> u32 {
+        self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
+    }
+}
+
+impl Event {
+    pub fn time(&self) -> Option<Millis> {
+        match self {
+            Event::User(message) => message.time,
+            Event::Assistant(reply) => reply.time,
+            Event::Tool(call) => call.time,
+        }
+    }
+
+    pub fn as_tool(&self) -> Option<&ToolCall> {
+        if let Event::Tool(call) = self { Some(call) } else { None }
+    }
+
+    pub fn as_reply(&self) -> Option<&Reply> {
+        if let Event::Assistant(reply) = self { Some(reply) } else { None }
+    }
+
+    /// The text, if this is a person's own prompt.
+    pub fn as_prompt(&self) -> Option<&str> {
+        if let Event::User(Message { text, origin: None, .. }) = self { Some(text) } else { None }
+    }
+}
+
+/// One thing that happened to a conversation. Ids are the host's own.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    Append {
+        id: String,
+        event: Event,
+    },
+    /// The model now sees `text` in place of this entry's own, or nothing at all.
+    Show {
+        id: String,
+        text: Option<String>,
+    },
+    /// The summary just appended leaves this entry and all later ones in the context.
+    KeepFrom {
+        id: String,
+    },
+}
+
+/// A saved session.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Session {
+    #[serde(deserialize_with = "text_or_number")]
+    pub id: String,
+    /// The model of the replies that name none.
+    #[serde(default)]
+    pub model: Option<String>,
+    pub events: Vec<Event>,
+}
+
+fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::String(text) => Ok(text),
+        Value::Number(number) => Ok(number.to_string()),
+        _ => Err(D::Error::custom("expected a string or a number")),
+    }
+}
+
+/// Reads an RFC 3339 time, or epoch seconds or milliseconds.
+pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Millis>, D::Error> {
+    // As milliseconds this is in 1973 and as seconds in the year 5138, so no real session is ambiguous.
+    const FIRST_MILLIS: f64 = 1e11;
+    match Value::deserialize(deserializer)? {
+        Value::Null => Ok(None),
+        Value::Number(number) => Ok(number.as_f64().map(|n| if n < FIRST_MILLIS { n * 1e3 } else { n } as Millis)),
+        Value::String(text) => match text.parse::<jiff::Timestamp>() {
+            Ok(time) => Ok(Some(time.as_millisecond())),
+            Err(_) => Err(D::Error::custom(format!("`{text}` is not a time like 2027-01-02T15:04:05Z"))),
+        },
+        _ => Err(D::Error::custom("expected a time, as text or a number")),
+    }
+}
