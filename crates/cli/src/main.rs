@@ -1,6 +1,7 @@
 //! The `bursar` binary.
 
 mod commands;
+mod models;
 mod output;
 
 use clap::Parser;

@@ -1,5 +1,5 @@
 //! The judges that answer the engine's questions.
 
-mod embedded;
+pub mod embedded;
 
 pub use embedded::Embedded;

@@ -33,7 +33,7 @@ struct Compacted {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let judge = bursar_judges::Embedded;
+    let judge = crate::models::embedded_judge()?;
     let (keep, pin) = (args.keep.unwrap_or(0.25), args.pin.unwrap_or(6));
     let mut input = Input::open(&args.file)?;
     let records = bursar_history::records(&mut input)?;

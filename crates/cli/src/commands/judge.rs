@@ -36,7 +36,7 @@ struct ToolResult {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let judge = bursar_judges::Embedded;
+    let judge = crate::models::embedded_judge()?;
     let mut input = Input::open(&args.file)?;
     let lines = input.records()?;
     input.warnings.iter().for_each(output::warn);
