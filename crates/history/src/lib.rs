@@ -3,6 +3,7 @@
 mod error;
 pub mod input;
 pub mod json;
+pub mod live;
 pub mod neutral;
 mod opencode_v1;
 pub mod pi;

@@ -2,14 +2,13 @@
 
 mod entry;
 
-pub use entry::Entry;
-
-use crate::ReadError;
 use crate::input::Line;
+use crate::live::{EntryError, LiveDecoder};
+use crate::{ReadError, json};
 use bursar_protocol::Millis;
 use bursar_protocol::model::Price;
 use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall, Usage};
-use entry::{Content, Part};
+use entry::{Content, Entry, Part};
 use serde_json::Value;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -24,8 +23,18 @@ pub struct Decoder {
     since_last_event: Vec<String>,
 }
 
+impl LiveDecoder for Decoder {
+    fn read(&mut self, entry: &str, changes: &mut Vec<Change>) -> Result<(), EntryError> {
+        json::parse(entry).map(|entry| self.decode(entry, changes))
+    }
+
+    fn event_at(&self, entry_id: String) -> String {
+        self.next_event.get(&entry_id).cloned().unwrap_or(entry_id)
+    }
+}
+
 impl Decoder {
-    pub fn decode(&mut self, entry: Entry, changes: &mut Vec<Change>) {
+    fn decode(&mut self, entry: Entry, changes: &mut Vec<Change>) {
         let (id, time) = (entry.id.unwrap_or_default(), entry.timestamp);
         let event = match entry.r#type.as_str() {
             "message" => entry.message.and_then(|message| self.message(message, time)),
@@ -43,11 +52,6 @@ impl Decoder {
         self.next_event.extend(self.since_last_event.drain(..).map(|skipped| (skipped, id.clone())));
         changes.push(Change::Append { id, event });
         changes.extend(entry.first_kept_entry_id.map(|id| Change::KeepFrom { id: self.event_at(id) }));
-    }
-
-    /// The id of the first event at or after an entry.
-    pub fn event_at(&self, entry_id: String) -> String {
-        self.next_event.get(&entry_id).cloned().unwrap_or(entry_id)
     }
 
     fn message(&mut self, mut message: entry::Message, time: Option<Millis>) -> Option<Event> {

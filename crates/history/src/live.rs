@@ -1,0 +1,22 @@
+//! Reads a running session's entries as an adapter sends them.
+
+use crate::pi;
+use bursar_protocol::transcript::Change;
+use bursar_protocol::wire::Format;
+
+pub type EntryError = serde_path_to_error::Error<serde_json::Error>;
+
+/// Turns the entries of one conversation, in order, into changes.
+pub trait LiveDecoder: Send {
+    fn read(&mut self, entry: &str, changes: &mut Vec<Change>) -> Result<(), EntryError>;
+
+    /// The id of the first event at or after the host's entry.
+    fn event_at(&self, entry_id: String) -> String;
+}
+
+pub fn decoder(format: Format) -> Option<Box<dyn LiveDecoder>> {
+    match format {
+        Format::Pi => Some(Box::new(pi::Decoder::default())),
+        Format::OpencodeV1 | Format::OpencodeV2 => None,
+    }
+}

@@ -1,0 +1,60 @@
+import type { ChildEnd, ChildOutcome, ChildStart } from "./protocol.generated.ts";
+import type { FlowEffect, Session } from "./session.ts";
+
+/** One run of a child, from `startChild` to `childEnd`. The adapter stops the child when `signal` fires. */
+export class ChildRun {
+  readonly start: ChildStart;
+  readonly #session: Session;
+  readonly #stop = new AbortController();
+  readonly #parentSignal: AbortSignal | undefined;
+  readonly #onAbort = (): void => this.stop("aborted");
+  #idle: NodeJS.Timeout | undefined;
+  #stoppedAs: ChildOutcome | undefined;
+
+  constructor(session: Session, start: ChildStart, parentSignal?: AbortSignal) {
+    this.#session = session;
+    this.start = start;
+    this.#parentSignal = parentSignal;
+    parentSignal?.addEventListener("abort", this.#onAbort);
+    if (parentSignal?.aborted) this.stop("aborted");
+    this.touch();
+  }
+
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  /** Call on any sign of life. */
+  touch(): void {
+    clearTimeout(this.#idle);
+    this.#idle = setTimeout(() => this.stop("timedOut"), this.start.idleSeconds * 1000).unref();
+  }
+
+  stop(outcome: "aborted" | "timedOut" | "stopped"): void {
+    this.#stoppedAs ??= outcome;
+    this.#stop.abort();
+  }
+
+  /** Await this before the child's next request. With no engine to hold the caps, the child stops. */
+  async step(entries: unknown[]): Promise<void> {
+    this.touch();
+    const effects = await this.#session.sendForChild({ type: "childStep", run: this.start.run }, entries);
+    if (!effects || effects.some((effect) => effect.type === "stopChild")) this.stop("stopped");
+  }
+
+  /** `entries` are those that no step has carried. The answer may start another run, on a fall-back model. */
+  async end(end: ChildEnd, entries: unknown[]): Promise<FlowEffect[]> {
+    clearTimeout(this.#idle);
+    this.#parentSignal?.removeEventListener("abort", this.#onAbort);
+    const outcome = this.#stoppedAs ?? end.outcome;
+    const event = { type: "childEnd", run: this.start.run, end: { ...end, outcome } } as const;
+    const effects = await this.#session.sendForChild(event, entries);
+    const text = "[bursar] A child agent's report was lost. It may have changed files: check the working tree first.";
+    return (
+      effects ?? [
+        { type: "message", text },
+        { type: "toolResult", text, isError: true },
+      ]
+    );
+  }
+}

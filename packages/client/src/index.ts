@@ -1,0 +1,4 @@
+export { ChildRun } from "./child-run.ts";
+export * from "./protocol.generated.ts";
+export { type AppliedEffect, type FlowEffect, find, type Host, type RunChild, Session } from "./session.ts";
+export { Sidecar } from "./sidecar.ts";

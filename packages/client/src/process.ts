@@ -1,0 +1,103 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { readLines } from "./lines.ts";
+import { type Effect, type Output, PROTOCOL_VERSION, type Request } from "./protocol.generated.ts";
+
+/** Long sessions take longer to send and to read. */
+const DEADLINE_MS_PER_BYTE = 0.0005;
+
+interface Pending {
+  resolve(effects: Effect[]): void;
+  reject(error: Error): void;
+  timer: NodeJS.Timeout;
+}
+
+/** The process is missing, dead or hung. */
+export class ProcessFault extends Error {}
+
+/** One life of `bursar serve`. It exits by itself when the host does, since its input ends. */
+export class ServeProcess {
+  /** Why it ended, with the remedy. */
+  fault: ProcessFault | undefined;
+  /** Starting it again cannot help. */
+  hopeless = false;
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #pending = new Map<number, Pending>();
+  #nextId = 1;
+  #stderr = "";
+
+  constructor(binary: string) {
+    const child = spawn(binary, ["serve"], { windowsHide: true });
+    this.#child = child;
+    child.on("error", (error) => {
+      this.hopeless = true;
+      this.#end(`cannot start \`${binary}\` (${error.message}). Install it, or set BURSAR_BINARY to its path`);
+    });
+    child.on("close", (code, signal) => {
+      const detail = this.#stderr.trim().replace(/\p{Cc}+/gu, " ");
+      this.#end(`its process ended (${signal ?? `exit ${code}`}${detail && `: ${detail}`}). Run \`bursar doctor\``);
+    });
+    // A broken pipe is reported by `close`.
+    child.stdin.on("error", () => {});
+    child.stderr.on("data", (chunk: Buffer) => {
+      this.#stderr = (this.#stderr + chunk.toString()).slice(-300);
+    });
+    readLines(child.stdout, (line) => this.#receive(line));
+    // Only a pending request's timer keeps the host alive.
+    child.unref();
+    for (const pipe of [child.stdin, child.stdout, child.stderr]) (pipe as Partial<Socket>).unref?.();
+  }
+
+  request(body: Omit<Request, "id">, deadlineMs: number): Promise<Effect[]> {
+    if (this.fault) return Promise.reject(this.fault);
+    const id = this.#nextId++;
+    const line = `${JSON.stringify({ id, ...body })}\n`;
+    const limit = deadlineMs + line.length * DEADLINE_MS_PER_BYTE;
+    return new Promise((resolve, reject) => {
+      const expire = () => {
+        if (this.#pending.has(id))
+          this.#end(`it gave no answer in ${Math.round(limit / 1000)} s. Run \`bursar doctor\``);
+      };
+      // If it was the host that stalled, the answer is already waiting in the pipe: read that first.
+      const timer = setTimeout(() => setTimeout(expire, 50), limit);
+      this.#pending.set(id, { resolve, reject, timer });
+      this.#child.stdin.write(line);
+    });
+  }
+
+  close(): void {
+    this.#child.stdin.end();
+  }
+
+  #receive(line: string): void {
+    const output = parse(line);
+    if (output?.type === "response" || output?.type === "failure") {
+      const pending = this.#pending.get(output.id);
+      this.#pending.delete(output.id);
+      clearTimeout(pending?.timer);
+      if (output.type === "response") pending?.resolve(output.effects);
+      else pending?.reject(new Error(output.problem));
+    } else if (output?.type !== "hello" || output.protocol !== PROTOCOL_VERSION) {
+      this.hopeless = true;
+      this.#end("the binary and the plugin are of different versions. Run `bursar install` again");
+    }
+  }
+
+  #end(problem: string): void {
+    this.fault ??= new ProcessFault(problem);
+    this.#child.kill("SIGKILL");
+    for (const pending of this.#pending.values()) {
+      clearTimeout(pending.timer);
+      pending.reject(this.fault);
+    }
+    this.#pending.clear();
+  }
+}
+
+function parse(line: string): Output | undefined {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
