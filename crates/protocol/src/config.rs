@@ -1,5 +1,9 @@
 //! The settings of `bursar.jsonc`. The comments here are the schema's descriptions.
 
+mod judges;
+
+pub use judges::{Jev, JevProvider, Local, LocalServer, Readout, Secret, StandIn};
+
 use crate::bounded::{Amount, Count, Share, Usd};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,6 +25,10 @@ pub struct Config {
     pub escalate: Escalate,
     pub compact: Compact,
     pub think: Think,
+    /// The `jev` judge: System One, hosted or on a server of your own.
+    pub jev: Jev,
+    /// The `local` judge: a Jev-Style model on a server of your own.
+    pub local: Local,
     pub log: Log,
 }
 
@@ -116,6 +124,8 @@ pub struct Compact {
     pub enabled: bool,
     /// The judge of what to keep, if not the common one.
     pub judge: Option<JudgeName>,
+    /// What stands in when a remote judge gives no ranking.
+    pub on_judge_failure: StandIn,
     /// The share of old tool output that a prune keeps, markers included.
     pub keep: Share,
     /// How many of the newest tool outputs always stay whole.
@@ -165,6 +175,8 @@ impl Default for Config {
             escalate: Escalate::default(),
             compact: Compact::default(),
             think: Think::default(),
+            jev: Jev::default(),
+            local: Local::default(),
             log: Log::default(),
         }
     }
@@ -197,7 +209,14 @@ impl Default for Escalate {
 
 impl Default for Compact {
     fn default() -> Compact {
-        Compact { enabled: true, judge: None, keep: Amount(0.25), pin: Count(6), proactive: true }
+        Compact {
+            enabled: true,
+            judge: None,
+            on_judge_failure: StandIn::Embedded,
+            keep: Amount(0.25),
+            pin: Count(6),
+            proactive: true,
+        }
     }
 }
 
@@ -229,6 +248,14 @@ impl Config {
 
     pub fn judge_of(&self, job: Job) -> JudgeName {
         [self.escalate.judge, self.compact.judge, self.think.judge][job as usize].unwrap_or(self.judge)
+    }
+}
+
+impl JudgeName {
+    pub const ALL: [JudgeName; 3] = [JudgeName::Embedded, JudgeName::Jev, JudgeName::Local];
+
+    pub fn name(self) -> &'static str {
+        ["embedded", "jev", "local"][self as usize]
     }
 }
 
