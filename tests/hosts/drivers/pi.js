@@ -1,0 +1,172 @@
+// Pi in RPC mode, a process for each session.
+
+import { spawn } from "node:child_process";
+import { EventEmitter, once } from "node:events";
+import { join } from "node:path";
+import { readLines } from "../../../packages/client/src/lines.ts";
+import { DEFAULT_MODEL, LEVELS, PROVIDERS } from "../models.js";
+import { LAUNCHER, REPOSITORY, ROOT, writeFile } from "../sandbox.js";
+
+const CLI = join(REPOSITORY, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+const ADAPTER = join(REPOSITORY, "packages/pi/src/index.ts");
+
+export const can = { restart: true, fork: true, readOnly: true, compactionReserve: true, signedThinking: true };
+
+export const tools = {
+  shell: (command) => ["bash", { command }],
+  read: (path) => ["read", { path }],
+  write: (path, content) => ["write", { path, content }],
+};
+
+/** Writes Pi's settings for a test and returns how to start it. `hostSettings` and `args` are Pi's own. */
+export function install({ sandbox, provider, model, level, readOnly, compactionReserve, hostSettings, args = [] }) {
+  const agent = join(sandbox.folder, ".pi/agent");
+  const [defaultProvider, defaultModel] = DEFAULT_MODEL.split("/");
+  writeFile(join(agent, "models.json"), { providers: catalogue(provider.url) });
+  writeFile(join(agent, "settings.json"), {
+    extensions: [ADAPTER],
+    defaultProvider,
+    defaultModel,
+    cacheWarming: "off",
+    retry: { baseDelayMs: 20 },
+    compaction: { reserveTokens: compactionReserve },
+    ...hostSettings,
+  });
+  const flags = Object.entries({ "--model": model, "--thinking": level, "--exclude-tools": readOnly && "write,edit" });
+  const env = {
+    PATH: process.env.PATH,
+    HOME: sandbox.folder,
+    TMPDIR: ROOT,
+    PI_OFFLINE: "1",
+    BURSAR_BINARY: LAUNCHER,
+    NODE_COMPILE_CACHE: join(ROOT, "compiled"),
+  };
+  return { args: [CLI, ...flags.filter(([, value]) => value).flat(), ...args], options: { cwd: sandbox.project, env } };
+}
+
+function catalogue(url) {
+  const thinkingLevelMap = { off: null, minimal: null, ...Object.fromEntries(LEVELS.map((level) => [level, level])) };
+  const wires = {
+    chat: { api: "openai-completions", baseUrl: `${url}/v1` },
+    anthropic: { api: "anthropic-messages", baseUrl: url, compat: { forceAdaptiveThinking: true } },
+  };
+  const describe = ({ name, price, window, maxOutput }) => ({
+    id: name,
+    reasoning: true,
+    thinkingLevelMap,
+    input: ["text", "image"],
+    cost: price,
+    contextWindow: window,
+    maxTokens: maxOutput,
+  });
+  return Object.fromEntries(
+    Object.entries(PROVIDERS).map(([id, { wire, models }]) => [
+      id,
+      { ...wires[wire], apiKey: "unused", models: models.map(describe) },
+    ]),
+  );
+}
+
+export function open(options) {
+  return new PiSession(install(options)).start();
+}
+
+class PiSession {
+  notices = [];
+  /** Pi's footer line. */
+  status;
+  /** The titles of the questions that extensions asked. Each is answered with no. */
+  questions = [];
+  #launch;
+  #process;
+  #closed;
+  #events = new EventEmitter();
+  #calls = 0;
+
+  constructor(launch) {
+    this.#launch = launch;
+  }
+
+  async start(...more) {
+    const { args, options } = this.#launch;
+    const stdio = ["pipe", "pipe", "inherit"];
+    this.#process = spawn(process.execPath, [...args, "--mode", "rpc", ...more], { ...options, stdio });
+    this.#closed = once(this.#process, "close");
+    readLines(this.#process.stdout, (line) => this.#receive(JSON.parse(line)));
+    await this.call("get_state");
+    return this;
+  }
+
+  async prompt(message) {
+    await Promise.all([this.#next("agent_settled"), this.call("prompt", { message })]);
+    return (await this.call("get_last_assistant_text")).text;
+  }
+
+  async command(message) {
+    const before = this.notices.length;
+    await this.call("prompt", { message });
+    return this.notices.splice(before).join("\n");
+  }
+
+  abort() {
+    return this.call("abort");
+  }
+
+  compact() {
+    return this.call("compact");
+  }
+
+  pickModel(id) {
+    const [provider, modelId] = id.split("/");
+    return this.call("set_model", { provider, modelId });
+  }
+
+  pickLevel(level) {
+    return this.call("set_thinking_level", { level });
+  }
+
+  async restart() {
+    const { sessionFile } = await this.call("get_state");
+    this.#process.kill("SIGKILL");
+    await this.#closed;
+    await this.start("--session", sessionFile);
+  }
+
+  async fork() {
+    return new PiSession(this.#launch).start("--fork", (await this.call("get_state")).sessionFile);
+  }
+
+  async close() {
+    this.#process.kill();
+    await this.#closed;
+  }
+
+  /** Any of Pi's RPC commands. */
+  async call(type, fields) {
+    const id = `call-${++this.#calls}`;
+    this.#send({ id, type, ...fields });
+    const response = await this.#next(id);
+    if (!response.success) throw new Error(`${type}: ${response.error}`);
+    return response.data;
+  }
+
+  async #next(name) {
+    const exited = this.#closed.then(([code]) => Promise.reject(new Error(`Pi exited with ${code}`)));
+    return (await Promise.race([once(this.#events, name), exited]))[0];
+  }
+
+  #send(message) {
+    this.#process.stdin.write(`${JSON.stringify(message)}\n`);
+  }
+
+  #receive(event) {
+    if (event.method === "notify") this.notices.push(event.message);
+    if (event.method === "setStatus") this.status = event.statusText;
+    if (event.method === "confirm") {
+      this.questions.push(event.title);
+      this.#send({ type: "extension_ui_response", id: event.id, confirmed: false });
+    }
+    if (event.type === "extension_error") throw new Error(`an extension threw in ${event.event}: ${event.error}`);
+    this.#events.emit(event.type === "response" ? event.id : event.type, event);
+  }
+}
