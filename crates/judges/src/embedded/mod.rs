@@ -2,6 +2,8 @@
 
 mod failure;
 pub mod keep;
+pub mod lexicon;
+pub mod linear;
 pub mod models;
 mod task;
 
