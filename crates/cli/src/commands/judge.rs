@@ -58,7 +58,15 @@ fn answer_each<T: serde::de::DeserializeOwned>(
 fn difficulty(judge: &dyn Judge, Prompt { id, text }: Prompt) -> anyhow::Result<Value> {
     let answer = judge.task(&TaskQuestion { prompt: &text, history: &[], previous: None })?.value;
     let probabilities = json!({ "hard": rounded(answer.hard), "easy": rounded(1.0 - answer.hard) });
-    Ok(json!({ "id": id, "verdict": answer.verdict, "probabilities": probabilities, "level": answer.level }))
+    Ok(json!({
+        "id": id,
+        "verdict": answer.verdict,
+        "probabilities": probabilities,
+        "level": answer.level,
+        "kind": answer.kind,
+        "long": answer.long,
+        "complaint": answer.complaint,
+    }))
 }
 
 fn failure(judge: &dyn Judge, result: ToolResult) -> anyhow::Result<Value> {

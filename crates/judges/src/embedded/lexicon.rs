@@ -34,13 +34,16 @@ pub fn words(text: &str) -> Vec<Word> {
             found.push(word(if HTTP_STATUSES.contains(&&rest[..length]) { &rest[..length] } else { "0" }));
         } else if first.is_ascii_alphabetic() {
             let goes_on = |pair: &&[u8]| {
-                pair[1] == b'_' || pair[1].is_ascii_lowercase() || pair[1].is_ascii_uppercase() && !pair[0].is_ascii_lowercase()
+                pair[1] == b'_'
+                    || pair[1].is_ascii_lowercase()
+                    || pair[1].is_ascii_uppercase() && !pair[0].is_ascii_lowercase()
             };
             length += bytes.windows(2).take_while(goes_on).count();
             let (letters, after) = rest.split_at(length);
             let ending = after.strip_prefix(['\'', '’']).unwrap_or("");
             let ending = &ending[..ending.bytes().take_while(u8::is_ascii_alphabetic).count()];
-            let contracted = ["t", "s", "m", "d", "re", "ve", "ll"].iter().any(|known| ending.eq_ignore_ascii_case(known));
+            let contracted =
+                ["t", "s", "m", "d", "re", "ve", "ll"].iter().any(|known| ending.eq_ignore_ascii_case(known));
             if contracted {
                 length += after.chars().next().map_or(0, char::len_utf8) + ending.len();
             }
@@ -120,7 +123,10 @@ impl Lexicon {
                 let mut field = || fields.next().unwrap_or("");
                 lexicon.groups.push(Group { name: field(), sort: field(), weight: field().parse().unwrap_or(0.0) });
             } else {
-                line.split(',').map(str::trim).filter(|phrase| !phrase.is_empty()).for_each(|phrase| lexicon.add(phrase));
+                line.split(',')
+                    .map(str::trim)
+                    .filter(|phrase| !phrase.is_empty())
+                    .for_each(|phrase| lexicon.add(phrase));
             }
         }
         lexicon

@@ -13,6 +13,7 @@ const MISSING_PACKAGE: Group = Group { name: "foreign module", sort: "environmen
 const WRONG_IMPORT: Group = Group { name: "own module", sort: "reasoning", weight: 3.5 };
 const COMPILER_MESSAGE: Group = Group { name: "place", sort: "reasoning", weight: 3.0 };
 const KILLED: Group = Group { name: "killed", sort: "environment", weight: 3.5 };
+const INSTALLING: Group = Group { name: "installing", sort: "environment", weight: 4.5 };
 const FETCHING: Group = Group { name: "fetching", sort: "environment", weight: 2.0 };
 
 /// How many of the last telling lines lend their words to the model.
@@ -35,7 +36,7 @@ impl Evidence {
     pub fn gather(excerpt: &Excerpt, command: Option<&Command>, exit_code: Option<i64>) -> Evidence {
         let mut evidence = Evidence { cues: Vec::new(), lines: Vec::new() };
         if command.is_some_and(Command::fetches) {
-            evidence.add(&FETCHING, 1.0);
+            evidence.add(if command.is_some_and(Command::only_installs) { &INSTALLING } else { &FETCHING }, 1.0);
         }
         let mut after_frame = false;
         for line in &excerpt.lines {
@@ -160,7 +161,7 @@ fn names_a_test(line: &str) -> bool {
 /// Whether the import that failed is of the project's own code, by a relative path or into a package that is there.
 fn names_own_module(line: &str) -> bool {
     if line.contains("import name") {
-        return !line.contains("-packages") && !line.contains("/lib/python");
+        return line.ends_with(')') && !line.contains("-packages") && !line.contains("/lib/python");
     }
     let name = line.split(['\'', '"', '`']).nth(1).unwrap_or("");
     let is_own_path = name.starts_with(['.', '/', '~', '#']) || name.starts_with("@/") || name.starts_with("src");

@@ -19,9 +19,11 @@ const HAS_SUBCOMMANDS: &str = "git gh glab docker podman kubectl jj hg";
 const ANSWERS: &str = "grep egrep fgrep zgrep rg ag ack findstr diff cmp test [ [[ which whereis type command hash \
     pgrep pkill pidof lsof false read printenv";
 const ANSWERING_SUBCOMMANDS: &str =
-    "grep diff diff-index check-ignore merge-base show-ref rev-parse config checks outdated ls list audit";
+    "grep diff diff-index check-ignore merge-base show-ref config checks outdated ls audit";
 
 const FETCHES: &str = "curl wget ssh scp rsync ping apt apt-get apk yum dnf brew rustup nvm conda";
+const PACKAGE_MANAGERS: &str =
+    "npm pnpm yarn bun pip pip3 uv poetry pipx cargo go gem bundle composer dotnet git docker mise playwright";
 const FETCHING_SUBCOMMANDS: &str = "install ci add sync restore fetch pull push clone download get login update";
 
 /// Words before the program itself.
@@ -29,6 +31,14 @@ const WRAPPERS: &str = "sudo time timeout nice nohup env xargs exec do then else
 
 fn among(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// The script inside `bash -lc '...'`, or inside quotes alone.
+fn unwrapped(line: &str) -> &str {
+    let shells = ["bash -lc ", "bash -c ", "zsh -lc ", "sh -c "];
+    let script = shells.iter().find_map(|shell| line.trim_start_matches("/bin/").strip_prefix(shell)).unwrap_or(line);
+    let is_script = |inner: &&str| script.len() < line.len() || !inner.starts_with(['/', '$', '.']);
+    script.strip_prefix(['"', '\'']).filter(is_script).map_or(script, |inner| inner.trim_end_matches(['"', '\'']))
 }
 
 /// One program in a command line, with its first few arguments that are not options.
@@ -54,6 +64,15 @@ impl<'a> Step<'a> {
             || among("git gh npm pnpm yarn", self.program) && self.has_argument(ANSWERING_SUBCOMMANDS)
     }
 
+    fn fetches(&self) -> bool {
+        let fetching = self.arguments.iter().position(|argument| among(FETCHING_SUBCOMMANDS, argument));
+        let manages = among(PACKAGE_MANAGERS, self.program) || self.arguments.first() == Some(&"pip");
+        among(FETCHES, self.program)
+            || manages
+                && fetching.is_some_and(|at| at == 0 || self.arguments[0] != "run")
+                && !(self.program == "git" && self.has_argument("add"))
+    }
+
     fn shows(&self) -> bool {
         among(SHOWS, self.program)
             || among(ANSWERS, self.program)
@@ -72,9 +91,10 @@ impl<'a> Command<'a> {
     /// only makes the judge look harder at the output.
     pub fn parse(line: &'a str) -> Command<'a> {
         let mut command = Command { steps: Vec::new(), last_hidden: None };
-        command.read(head(line.trim(), READ_BYTES));
+        let line = unwrapped(line.trim());
+        command.read(head(line, READ_BYTES));
         if line.len() > READ_BYTES {
-            command.read(tail(line.trim(), 200).lines().last().unwrap_or(""));
+            command.read(tail(line, 200).lines().last().unwrap_or(""));
         }
         command
     }
@@ -131,10 +151,13 @@ impl<'a> Command<'a> {
 
     /// It installs or transfers something, so it depends on more than the code.
     pub fn fetches(&self) -> bool {
-        let fetches = |step: &Step| among(FETCHES, step.program) || step.has_argument(FETCHING_SUBCOMMANDS);
-        self.steps
-            .iter()
-            .any(|step| !step.shows() && fetches(step) && !(step.program == "git" && step.has_argument("add")))
+        self.steps.iter().any(Step::fetches)
+    }
+
+    /// It only installs packages, so whatever fails to build or run is not the project's code.
+    pub fn only_installs(&self) -> bool {
+        let installs = |step: &Step| step.fetches() && !among("git docker curl wget ssh", step.program);
+        self.steps.iter().any(installs) && self.steps.iter().all(|step| installs(step) || step.shows())
     }
 
     /// Whether the line starts this program.

@@ -146,13 +146,12 @@ impl Clause {
             return false;
         }
         let is_circumstance = |at: usize| if is_chinese { first(&["since"]).is_some() } else { before(at, &["since"]) };
-        if first(&["slip"])
-            .is_some_and(|at| !is_circumstance(at) && !lead.is_some_and(|lead| lead.group.name == "build"))
+        if first(&["slip"]).is_some_and(|at| !is_circumstance(at) && lead.is_none_or(|lead| lead.group.name != "build"))
         {
             return true;
         }
         if lead.is_some_and(|lead| is(lead, &["chore"])) {
-            return !self.hits.iter().any(|hit| hit.group.name == "diagnose") && !(is_chinese && is_circumstance(0));
+            return !(self.hits.iter().any(|hit| hit.group.name == "diagnose") || is_chinese && is_circumstance(0));
         }
         // What gets edited is the head of the object: in Chinese its last noun, in English the last before a preposition.
         let mut nouns = self.hits.iter().filter(|hit| {
