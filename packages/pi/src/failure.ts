@@ -1,0 +1,36 @@
+import type { ProviderError } from "@bursar/client";
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+
+/** How a session's latest request ended. Pi gives the status, the headers and the text in different events. */
+export class LastRequest {
+  reply: { entryId: string; message: AssistantMessage } | undefined;
+  #response: { status: number; headers: Record<string, string> } | undefined;
+
+  watch(pi: ExtensionAPI): void {
+    pi.on("turn_start", () => {
+      this.#response = undefined;
+    });
+    pi.on("after_provider_response", (event) => {
+      this.#response = event;
+    });
+    pi.on("turn_end", ({ message, messageEntryId }) => {
+      if (message.role === "assistant") this.reply = { entryId: messageEntryId, message };
+    });
+  }
+
+  get error(): ProviderError | undefined {
+    if (this.reply?.message.stopReason !== "error") return undefined;
+    return {
+      message: this.reply.message.errorMessage ?? "",
+      status: this.#response?.status,
+      retryAfterSeconds: secondsUntil(this.#response?.headers["retry-after"]),
+    };
+  }
+}
+
+/** `Retry-After` holds seconds or a date. */
+function secondsUntil(header = ""): number | undefined {
+  const seconds = Number(header) || (Date.parse(header) - Date.now()) / 1000;
+  return seconds > 0 ? seconds : undefined;
+}

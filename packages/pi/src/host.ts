@@ -1,0 +1,131 @@
+import {
+  type AppliedEffect,
+  type Host,
+  type HostState,
+  type Model,
+  type Opening,
+  RECALL_TOOL,
+  type Sync,
+} from "@bursar/client";
+import {
+  type ContextEditEntryDraft,
+  type ExtensionAPI,
+  type ExtensionContext,
+  parseArgs,
+  type SessionManager,
+  SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { Branch, outline } from "./branch.ts";
+import { Catalogue, findModel, idOf } from "./catalogue.ts";
+import type { Screen } from "./screen.ts";
+
+type Level = ReturnType<ExtensionAPI["getThinkingLevel"]>;
+export type Ready = Extract<AppliedEffect, { type: "ready" }>;
+
+/** Reads a Pi session for the engine and applies its effects. */
+export class PiHost implements Host {
+  readonly id: string;
+  readonly #pi: ExtensionAPI;
+  readonly #context: ExtensionContext;
+  readonly #screen: Screen;
+  readonly #onReady: (ready: Ready) => void;
+  readonly #branch: Branch;
+  readonly #catalogue = new Catalogue();
+  readonly #edits: ContextEditEntryDraft[] = [];
+
+  constructor(pi: ExtensionAPI, context: ExtensionContext, screen: Screen, onReady: (ready: Ready) => void) {
+    this.id = context.sessionManager.getSessionId();
+    this.#pi = pi;
+    this.#context = context;
+    this.#screen = screen;
+    this.#onReady = onReady;
+    this.#branch = new Branch(context.sessionManager);
+  }
+
+  opening(): Opening {
+    const { cwd, sessionManager } = this.#context;
+    const flags = parseArgs(process.argv.slice(2));
+    const file = sessionManager.getSessionFile();
+    return {
+      format: "pi",
+      directory: cwd,
+      saved: file !== undefined,
+      file,
+      forkedFrom: sessionManager.getHeader()?.parentSession,
+      modelChosen: Boolean(flags.model ?? flags.provider ?? flags.models),
+      levelChosen: Boolean(flags.thinking ?? flags.model?.endsWith(`:${this.#pi.getThinkingLevel()}`)),
+    };
+  }
+
+  catalogue(): Model[] {
+    return this.#catalogue.read(this.#context);
+  }
+
+  state(): HostState {
+    const { model } = this.#context;
+    const { enabled, reserveTokens } = SettingsManager.inMemory(this.#pi.getSettings()).getCompactionSettings(model);
+    return {
+      model: model ? idOf(model) : "",
+      level: this.#pi.getThinkingLevel(),
+      compactsAt: model && enabled ? Math.max(0, model.contextWindow - reserveTokens) : undefined,
+      canRecall: this.#pi.getActiveTools().includes(RECALL_TOOL),
+      canDropThinking: true,
+    };
+  }
+
+  sync(afresh: boolean): Sync {
+    const { reset, entries } = this.#branch.read(afresh);
+    return { reset, entries: entries.map(outline) };
+  }
+
+  async apply(effect: AppliedEffect): Promise<void> {
+    switch (effect.type) {
+      case "ready":
+        return this.#onReady(effect);
+      case "notice":
+        return this.#screen.notice(effect.text, effect.warning);
+      case "status":
+        return this.#screen.status(effect.text);
+      case "setModel":
+        return this.#setModel(effect.model);
+      case "setLevel":
+        return effect.level === null ? undefined : this.#pi.setThinkingLevel(effect.level as Level);
+      case "replace":
+        for (const { id, text } of effect.outputs) this.edit(id, { content: text });
+        return;
+      case "dropThinking":
+        for (const id of effect.ids) this.#dropThinking(id);
+    }
+  }
+
+  edit(targetId: string, replacement: ContextEditEntryDraft["replacement"]): void {
+    this.#edits.push({ type: "context_edit", targetId, replacement });
+  }
+
+  /** For the hooks that can return entries. Pi discards a whole batch if one target is unknown. */
+  takeEdits(): ContextEditEntryDraft[] {
+    if (this.#edits.length === 0) return [];
+    const live = new Set(this.#context.sessionManager.getBranch().map((entry) => entry.id));
+    return this.#edits.splice(0).filter((edit) => live.has(edit.targetId));
+  }
+
+  /** For the other hooks. The method is outside the type that extensions get; without it the edits wait a request. */
+  writeEdits(): void {
+    const sessions: Partial<SessionManager> = this.#context.sessionManager;
+    if (!sessions.appendContextEdit) return;
+    for (const { targetId, replacement } of this.takeEdits()) sessions.appendContextEdit(targetId, replacement);
+  }
+
+  async #setModel(id: string): Promise<void> {
+    // Pi puts the level back to its default with each switch.
+    const level = this.#pi.getThinkingLevel();
+    if (!(await this.#pi.setModel(findModel(this.#context, id)))) throw new Error(`Pi has no key for ${id}`);
+    this.#pi.setThinkingLevel(level);
+  }
+
+  #dropThinking(id: string): void {
+    const entry = this.#context.sessionManager.getEntry(id);
+    if (entry?.type !== "message" || entry.message.role !== "assistant") return;
+    this.edit(id, { content: entry.message.content.filter((part) => part.type !== "thinking") });
+  }
+}
