@@ -11,6 +11,7 @@ if ! node_is_new_enough; then
     exit 2
   fi
   "$conda" create --yes --quiet --prefix "$PWD/.tools/node" --override-channels --channel conda-forge 'nodejs>=22.19'
+  hash -r
 fi
 
 if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
