@@ -1,5 +1,5 @@
-pub const KNOWN_FORMATS: &str = "give a Pi session file, the output of `opencode export` (V1), or JSON lines of \
-    the form {\"id\": ..., \"events\": [...]}";
+pub const KNOWN_FORMATS: &str = "give a Pi session file, the output of `opencode export` (V1) or \
+    `opencode session export` (V2), or JSON lines of the form {\"id\": ..., \"events\": [...]}";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {problem}\nhint: {remedy}")]

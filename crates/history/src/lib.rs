@@ -1,11 +1,13 @@
 //! Reads the hosts' sessions into the neutral form, from files or live from an adapter. It never writes to them.
 
+pub mod database;
 mod error;
 pub mod input;
 pub mod json;
 pub mod live;
 pub mod neutral;
 mod opencode_v1;
+mod opencode_v2;
 pub mod pi;
 
 pub use error::ReadError;
@@ -36,6 +38,8 @@ struct Signature {
     r#type: Option<serde_json::Value>,
     events: Option<IgnoredAny>,
     messages: Option<IgnoredAny>,
+    #[serde(default)]
+    info: serde_json::Value,
 }
 
 /// The sessions in a file of any known format.
@@ -48,6 +52,9 @@ pub fn records(input: &mut Input) -> Result<Vec<Record>, ReadError> {
     }
     match first.parse()? {
         Signature { events: Some(_), .. } => Ok(lines.into_iter().map(Record::Neutral).collect()),
+        Signature { messages: Some(_), info, .. } if info.get("location").is_some() => {
+            lines.iter().map(|line| opencode_v2::read(line).map(Record::Parsed)).collect()
+        }
         Signature { messages: Some(_), .. } => lines.iter().map(|l| opencode_v1::read(l).map(Record::Parsed)).collect(),
         Signature { r#type: Some(kind), .. } if kind == "session" => Ok(vec![Record::Parsed(pi::read(&lines)?)]),
         _ => Err(unknown()),

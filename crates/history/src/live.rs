@@ -1,6 +1,6 @@
 //! Reads a running session's entries as an adapter sends them.
 
-use crate::pi;
+use crate::{opencode_v2, pi};
 use bursar_protocol::transcript::Change;
 use bursar_protocol::wire::Format;
 
@@ -17,6 +17,7 @@ pub trait LiveDecoder: Send {
 pub fn decoder(format: Format) -> Option<Box<dyn LiveDecoder>> {
     match format {
         Format::Pi => Some(Box::new(pi::Decoder::default())),
-        Format::OpencodeV1 | Format::OpencodeV2 => None,
+        Format::OpencodeV1 => None,
+        Format::OpencodeV2 => Some(Box::new(opencode_v2::Decoder)),
     }
 }

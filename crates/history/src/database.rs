@@ -1,0 +1,80 @@
+//! OpenCode's database, opened for reading while the host may be writing. It holds credentials too, so only the
+//! session tables are ever queried.
+
+use crate::{ReadError, opencode_v2};
+use bursar_protocol::Millis;
+use bursar_protocol::transcript::Session;
+use bursar_protocol::wire::Format;
+use rusqlite::{Connection, OpenFlags};
+use serde::de::DeserializeOwned;
+use std::fmt::Display;
+use std::path::Path;
+
+pub struct Database {
+    name: String,
+    pub(crate) connection: Connection,
+}
+
+/// A session as the database lists it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listed {
+    pub id: String,
+    pub format: Format,
+    /// For a child, the session that started it.
+    pub parent: Option<String>,
+    /// The project's folder.
+    pub directory: String,
+    /// A fork's events from before this time are copies, and were paid for in its origin.
+    pub created: Millis,
+    pub updated: Millis,
+}
+
+impl Database {
+    pub fn open(path: &Path) -> Result<Database, ReadError> {
+        let name = path.display().to_string();
+        match Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX) {
+            Ok(connection) => Ok(Database { name, connection }),
+            Err(error) => Err(unreadable(name, error)),
+        }
+    }
+
+    /// Every session, oldest first.
+    pub fn sessions(&self) -> Result<Vec<Listed>, ReadError> {
+        self.list("session_v2", Format::OpencodeV2).map_err(|error| self.unreadable(error))
+    }
+
+    /// The whole conversation, with every output as it first arrived.
+    pub fn read(&self, session: &Listed) -> Result<Session, ReadError> {
+        opencode_v2::read_stored(self, &session.id)
+    }
+
+    fn list(&self, table: &str, format: Format) -> rusqlite::Result<Vec<Listed>> {
+        if !self.connection.table_exists(None, table)? {
+            return Ok(Vec::new());
+        }
+        let query = format!("SELECT id, parent_id, directory, time_created, time_updated FROM {table} ORDER BY 4, 1");
+        let listed = |row: &rusqlite::Row| {
+            let (id, parent, directory, created, updated) = row.try_into()?;
+            Ok(Listed { id, format, parent, directory, created, updated })
+        };
+        self.connection.prepare(&query)?.query_map([], listed)?.collect()
+    }
+
+    /// Parses the JSON of the row `id`.
+    pub(crate) fn parse<T: DeserializeOwned>(&self, id: &str, data: &str) -> Result<T, ReadError> {
+        crate::json::parse(data).map_err(|error| ReadError {
+            place: format!("{}: {id}", self.name),
+            problem: error.to_string(),
+            remedy: "a newer OpenCode may have written this; update bursar",
+        })
+    }
+
+    pub(crate) fn unreadable(&self, error: impl Display) -> ReadError {
+        unreadable(self.name.clone(), error)
+    }
+}
+
+fn unreadable(place: String, error: impl Display) -> ReadError {
+    let remedy = "check that the path names OpenCode's database, `opencode.db`";
+    ReadError { place, problem: format!("cannot be read: {error}"), remedy }
+}

@@ -1,0 +1,96 @@
+//! The parts of OpenCode V2's stored messages that bursar reads.
+
+use bursar_protocol::Millis;
+use serde::Deserialize;
+use serde_json::Value;
+
+/// One struct for every type of message, so that types which the host adds later are passed over.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct StoredMessage {
+    /// The database keeps `id` and `type` in columns of their own.
+    pub id: String,
+    pub r#type: String,
+    pub time: Times,
+    pub metadata: Value,
+    pub text: String,
+    pub model: Option<ModelRef>,
+    pub content: Vec<Part>,
+    pub tokens: Option<Tokens>,
+    pub error: Option<Failure>,
+    pub status: String,
+    pub summary: String,
+    pub command: String,
+    pub output: Option<ShellOutput>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Times {
+    pub created: Option<Millis>,
+    pub completed: Option<Millis>,
+}
+
+#[derive(Deserialize)]
+pub struct ModelRef {
+    #[serde(rename = "providerID")]
+    pub provider: String,
+    pub id: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Part {
+    pub r#type: String,
+    pub text: String,
+    pub id: String,
+    pub name: String,
+    pub time: Times,
+    pub state: ToolState,
+    /// What the provider needs to see again, such as the signature of thinking.
+    pub native: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ToolState {
+    pub status: String,
+    pub input: Value,
+    pub content: Vec<Content>,
+    pub error: Option<Failure>,
+    pub metadata: Value,
+}
+
+/// Text or a file in a tool's result.
+#[derive(Deserialize)]
+pub struct Content {
+    pub text: Option<String>,
+    #[serde(default)]
+    pub mime: String,
+}
+
+#[derive(Deserialize)]
+pub struct Failure {
+    pub message: String,
+}
+
+#[derive(Deserialize)]
+pub struct ShellOutput {
+    pub output: String,
+}
+
+/// `input` leaves out cached tokens, and `output` leaves out reasoning.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Tokens {
+    pub input: u32,
+    pub output: u32,
+    pub reasoning: u32,
+    pub cache: CacheTokens,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CacheTokens {
+    pub read: u32,
+    pub write: u32,
+}

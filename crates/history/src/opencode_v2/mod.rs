@@ -1,0 +1,128 @@
+//! OpenCode V2's sessions. Its export, its database and the live adapter hold the same messages.
+
+mod message;
+
+use crate::database::Database;
+use crate::input::Line;
+use crate::live::{EntryError, LiveDecoder};
+use crate::{ReadError, json};
+use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall, Usage};
+use message::{Content, Part, StoredMessage, Tokens};
+use serde::Deserialize;
+
+/// The adapter's `metadata.source` on the lines that only the user sees.
+const NOTICE_SOURCE: &str = "bursar";
+
+pub struct Decoder;
+
+impl LiveDecoder for Decoder {
+    fn read(&mut self, entry: &str, changes: &mut Vec<Change>) -> Result<(), EntryError> {
+        changes.extend(events(json::parse(entry)?).into_iter().map(|(id, event)| Change::Append { id, event }));
+        Ok(())
+    }
+
+    fn event_at(&self, entry_id: String) -> String {
+        entry_id
+    }
+}
+
+#[derive(Deserialize)]
+struct Export {
+    info: SessionInfo,
+    messages: Vec<StoredMessage>,
+}
+
+#[derive(Deserialize)]
+struct SessionInfo {
+    id: String,
+}
+
+/// What `opencode session export` prints.
+pub fn read(line: &Line) -> Result<Session, ReadError> {
+    line.parse().map(|Export { info, messages }| session(info.id, messages))
+}
+
+pub fn read_stored(database: &Database, session_id: &str) -> Result<Session, ReadError> {
+    // While a reply is being written its parts are rows of their own. One statement sees one moment of both tables.
+    const QUERY: &str = "SELECT id, type, data,
+        (SELECT '[' || group_concat(data, ',' ORDER BY ordinal) || ']' FROM session_part WHERE message_id = message.id)
+        FROM session_message AS message WHERE session_id = ? ORDER BY seq";
+    let rows = database
+        .connection
+        .prepare_cached(QUERY)
+        .and_then(|mut query| query.query_map([session_id], |row| row.try_into())?.collect::<Result<Vec<_>, _>>());
+    let mut messages = Vec::new();
+    for row in rows.map_err(|error| database.unreadable(error))? {
+        let (id, r#type, data, parts): (String, String, String, Option<String>) = row;
+        let mut message = StoredMessage { r#type, ..database.parse(&id, &data)? };
+        if let Some(parts) = parts {
+            message.content = database.parse(&id, &parts)?;
+        }
+        messages.push(message);
+    }
+    Ok(session(session_id.to_owned(), messages))
+}
+
+fn session(id: String, messages: Vec<StoredMessage>) -> Session {
+    Session { id, model: None, events: messages.into_iter().flat_map(events).map(|(_, event)| event).collect() }
+}
+
+/// A message's events, each with its id.
+fn events(message: StoredMessage) -> Vec<(String, Event)> {
+    let (text, origin) = match message.r#type.as_str() {
+        "assistant" => return step(message),
+        "user" => (message.text, None),
+        "synthetic" | "skill" | "system" if message.metadata["source"] != NOTICE_SOURCE => {
+            (message.text, Some(Origin::Harness))
+        }
+        "shell" if message.metadata["background"] != true => {
+            let output = message.output.map(|output| output.output).unwrap_or_default();
+            (format!("Ran `{}`\n{output}", message.command), Some(Origin::Harness))
+        }
+        "compaction" if message.status == "completed" => match message.metadata["recent"].as_str() {
+            Some(recent) if !recent.is_empty() => (message.summary + "\n\n" + recent, Some(Origin::Compaction)),
+            _ => (message.summary, Some(Origin::Compaction)),
+        },
+        _ => return Vec::new(),
+    };
+    vec![(message.id, Event::User(Message { text, origin, time: message.time.created }))]
+}
+
+fn step(StoredMessage { id, time, model, content, tokens, error, .. }: StoredMessage) -> Vec<(String, Event)> {
+    let texts: Vec<&str> = content.iter().filter(|part| part.r#type == "text").map(|part| &*part.text).collect();
+    let reply = Reply {
+        text: texts.join("\n"),
+        usage: tokens.map(usage),
+        model: model.map(|model| format!("{}/{}", model.provider, model.id)),
+        time: time.created,
+        error: error.map(|error| error.message),
+        signed_thinking: content.iter().any(|part| part.r#type == "reasoning" && part.native["signature"].is_string()),
+        billed_at: None,
+    };
+    let finished = content.into_iter().filter(|part| matches!(&*part.state.status, "completed" | "error"));
+    // Some providers number their calls from zero in every reply, so a call's own id is not enough.
+    let calls = finished.map(|part| (format!("{id}/{}", part.id), Event::Tool(call(part))));
+    std::iter::once((id.clone(), Event::Assistant(reply))).chain(calls).collect()
+}
+
+fn call(Part { id, name, time, state, .. }: Part) -> ToolCall {
+    let exit_code = state.metadata["exit"].as_i64();
+    let images = state.content.iter().filter(|content| content.mime.starts_with("image/")).count() as u32;
+    let shown = |content: Content| content.text.unwrap_or_else(|| format!("[{}]", content.mime));
+    let pieces = state.error.map(|error| error.message).into_iter().chain(state.content.into_iter().map(shown));
+    ToolCall {
+        name,
+        input: state.input,
+        output: pieces.reduce(|text, piece| text + "\n" + &piece).unwrap_or_default(),
+        // A shell command that fails is still `completed`.
+        is_error: state.status == "error" || exit_code.is_some_and(|code| code != 0),
+        exit_code,
+        call_id: Some(id),
+        time: time.completed,
+        images,
+    }
+}
+
+fn usage(Tokens { input, output, reasoning, cache }: Tokens) -> Usage {
+    Usage { input, output: output.saturating_add(reasoning), cache_read: cache.read, cache_write: cache.write }
+}
