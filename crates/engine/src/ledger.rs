@@ -60,6 +60,11 @@ pub struct Mark {
 }
 
 impl Decision {
+    /// Whether it sets a course, and does not only record what came of one.
+    pub fn explains(&self) -> bool {
+        !matches!(self.action.as_str(), "summary" | "report" | "recall" | "mark" | "ignored")
+    }
+
     pub fn with(&mut self, key: &str, value: impl Serialize) -> &mut Decision {
         self.detail.insert(key.into(), serde_json::to_value(value).unwrap_or_default());
         self

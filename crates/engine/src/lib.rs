@@ -2,8 +2,24 @@
 
 pub mod archive;
 pub mod call;
+pub mod command;
 pub mod compact;
+mod context;
+pub mod escalate;
 pub mod item;
 pub mod judge;
 pub mod ledger;
+mod meter;
+pub mod price;
+mod session;
+mod sync;
+mod task;
 pub mod text;
+mod think;
+mod transcript;
+mod trouble;
+mod view;
+pub mod wording;
+
+pub use context::{Outcome, World};
+pub use session::{Input, Saved, Session, Update};

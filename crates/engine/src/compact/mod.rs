@@ -1,6 +1,13 @@
 //! Compact: old tool output is kept verbatim or set aside, never rewritten.
 
 pub mod blocks;
+pub(crate) mod checkpoint;
 pub mod marker;
+pub(crate) mod originals;
 pub mod plan;
+mod policy;
+pub(crate) mod prune;
+pub mod recall;
+pub(crate) mod render;
 mod select;
+mod signed;

@@ -1,0 +1,62 @@
+//! What tokens cost.
+
+use bursar_protocol::Millis;
+use bursar_protocol::model::{Model, Price};
+use bursar_protocol::transcript::Usage;
+
+/// Stands in where a model shows no price, so that moves can still be compared. Never shown as dollars.
+const RELATIVE: Price = Price { input: 1.0, output: 4.0, cache_read: 0.1, cache_write: 1.0 };
+
+/// USD for one token.
+#[derive(Clone, Copy, Debug)]
+pub struct Rates {
+    /// A prompt token that is not in the cache.
+    pub miss: f64,
+    pub read: f64,
+    pub output: f64,
+}
+
+pub fn is_priced(model: &Model) -> bool {
+    model.price != Price::default()
+}
+
+/// A long prompt reprices the whole request.
+pub fn price_at(model: &Model, prompt_tokens: u32) -> Price {
+    let reached = model.long_prompt_prices.iter().filter(|tier| prompt_tokens > tier.above);
+    reached.max_by_key(|tier| tier.above).map_or(model.price, |tier| tier.price)
+}
+
+pub fn rates(model: &Model, prompt_tokens: u32) -> Rates {
+    let price = if is_priced(model) { price_at(model, prompt_tokens) } else { RELATIVE };
+    Rates { miss: price.input.max(price.cache_write) / 1e6, read: price.cache_read / 1e6, output: price.output / 1e6 }
+}
+
+/// The bill for one request, if the model has a price.
+pub fn usd(model: &Model, usage: &Usage) -> Option<f64> {
+    let rates = rates(model, usage.context());
+    let fresh = price_at(model, usage.context()).input / 1e6;
+    let bill = f64::from(usage.input) * fresh
+        + f64::from(usage.cache_write) * rates.miss
+        + f64::from(usage.cache_read) * rates.read
+        + f64::from(usage.output) * rates.output;
+    is_priced(model).then_some(bill)
+}
+
+/// How long an unused cache entry lives. Where providers promise nothing this errs long, since taking a warm cache
+/// for cold is the costly mistake.
+pub fn cache_lifetime(model: &Model) -> Millis {
+    let seconds = model.cache_seconds.unwrap_or(match model.name() {
+        name if name.contains("deepseek") => 86_400,
+        name if name.contains("claude") => 300,
+        _ => 3600,
+    });
+    Millis::from(seconds) * 1000
+}
+
+/// DeepSeek charges double on weekdays from 01:00 to 04:00 and from 06:00 to 10:00 UTC.
+pub fn is_deepseek_peak(now: Millis) -> bool {
+    let hours = now.div_euclid(3_600_000);
+    // The epoch began on a Thursday.
+    let weekday = (hours.div_euclid(24) + 3).rem_euclid(7) < 5;
+    weekday && matches!(hours.rem_euclid(24), 1..4 | 6..10)
+}
