@@ -2,8 +2,13 @@
 
 pub mod embedded;
 mod panel;
+mod problem;
+mod ranking;
+mod remote;
 mod report;
 
 pub use embedded::Embedded;
 pub use panel::Panel;
-pub use report::{Cost, Problem, Report};
+pub use problem::{Fault, Problem};
+pub use remote::Host;
+pub use report::{Cost, Report};

@@ -1,5 +1,6 @@
 //! What asking a remote judge cost, and what went wrong.
 
+use crate::problem::Problem;
 use bursar_engine::ledger::{Decision, Record, Spend, Spender};
 use bursar_protocol::Millis;
 use bursar_protocol::config::Job;
@@ -12,6 +13,9 @@ pub struct Report {
     pub job: Job,
     pub judge: &'static str,
     pub latency_ms: u32,
+    /// The single questions that it came to, and how many of them got a valid answer.
+    pub asked: usize,
+    pub answered: usize,
     /// Absent where no request was answered.
     pub cost: Option<Cost>,
     /// Also set where only some answers were lost.
@@ -24,35 +28,38 @@ pub struct Report {
 pub struct Cost {
     /// The model and version that the server says answered.
     pub model: String,
-    pub requests: u32,
     pub usage: Usage,
     /// Absent where there is no known price.
     pub usd: Option<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{cause}; {remedy}")]
-pub struct Problem {
-    /// A fixed word for the log.
-    pub kind: &'static str,
-    pub cause: String,
-    pub remedy: String,
+impl Cost {
+    pub fn plus(self, other: Cost) -> Cost {
+        let usage = Usage {
+            input: self.usage.input.saturating_add(other.usage.input),
+            output: self.usage.output.saturating_add(other.usage.output),
+            ..Usage::default()
+        };
+        Cost { model: other.model, usage, usd: self.usd.into_iter().chain(other.usd).reduce(|a, b| a + b) }
+    }
 }
 
 impl Report {
     /// The ledger's entries for this report.
     pub fn records(&self, time: Millis) -> Vec<Record> {
+        let Report { job, judge, latency_ms, asked, answered, .. } = *self;
+        let outcome = format!("{judge} answered {answered} of {asked} in {latency_ms} ms");
         let (action, reason) = match &self.problem {
-            Some(problem) => ("judge-failed", problem.to_string()),
-            None => ("judge-answered", format!("{} answered in {} ms", self.judge, self.latency_ms)),
+            Some(problem) => ("judge-failed", format!("{outcome}: {}", problem.explain(judge))),
+            None => ("judge-answered", outcome),
         };
-        let mut decision = Decision { time, job: self.job, action: action.into(), reason, detail: Map::new() };
-        decision.with("judge", self.judge).with("latencyMs", self.latency_ms);
+        let mut decision = Decision { time, job, action: action.into(), reason, detail: Map::new() };
+        decision.with("judge", judge).with("latencyMs", latency_ms);
         if let Some(problem) = &self.problem {
-            decision.with("problem", problem.kind);
+            decision.with("fault", problem.fault);
         }
-        let spend = self.cost.clone().map(|Cost { model, requests, usage, usd }| {
-            decision.with("judgeModel", &model).with("requests", requests).with("judgeUsage", usage);
+        let spend = self.cost.clone().map(|Cost { model, usage, usd }| {
+            decision.with("judgeModel", &model).with("judgeUsage", usage).with("judgeUsd", usd);
             Record::Spend(Spend { time, spender: Spender::Judge, model, usage, usd, set_aside_tokens: 0 })
         });
         spend.into_iter().chain([Record::Decision(decision)]).collect()

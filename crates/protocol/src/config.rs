@@ -95,6 +95,8 @@ pub struct Escalate {
     pub enabled: bool,
     /// The judge of difficulty, if not the common one.
     pub judge: Option<JudgeName>,
+    /// How far a remote judge's probabilities for hard and easy must be apart; nearer than this is `unsure`.
+    pub min_confidence: Share,
     /// The tier that a new session starts on.
     pub parent_tier: TierName,
     /// The tiers that a hard turn may go to.
@@ -193,6 +195,7 @@ impl Default for Escalate {
         Escalate {
             enabled: true,
             judge: None,
+            min_confidence: Amount(0.3),
             parent_tier: TierName::Fast,
             escalate_on: vec![TierName::Strong, TierName::Long],
             repeat_limit: Count(3),

@@ -44,6 +44,33 @@ pub struct Request {
     pub event: HostEvent,
 }
 
+/// What the binary asks of the host while it works on a request.
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum HostQuestion {
+    /// The decision models that the host's own client can reach, as a list of `provider/model`.
+    JevModels,
+    /// A System One request whose `model` is one of those. The answer is a System One reply.
+    Jev {
+        #[ts(type = "unknown")]
+        request: Value,
+    },
+}
+
+#[derive(Clone, Debug, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum HostAnswer {
+    Value {
+        #[ts(type = "unknown")]
+        value: Value,
+    },
+    Error {
+        message: String,
+    },
+    /// The host has no Jev client.
+    Unsupported,
+}
+
 /// What has happened to a conversation since the last request.
 #[derive(Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]

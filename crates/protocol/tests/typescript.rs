@@ -27,6 +27,8 @@ fn generated_typescript_is_current() {
         constant("COMMANDS", surface::COMMANDS),
         declare::<Output>(),
         declare::<Request>(),
+        declare::<HostQuestion>(),
+        declare::<HostAnswer>(),
         declare::<Sync>(),
         declare::<Replacement>(),
         declare::<HostState>(),

@@ -152,6 +152,13 @@ session: string, sync?: Sync, host?: HostState,
 catalogue?: Array<Model>, event: HostEvent, };
 
 /**
+ * What the binary asks of the host while it works on a request.
+ */
+export type HostQuestion = { "type": "jevModels" } | { "type": "jev", request: unknown, };
+
+export type HostAnswer = { "type": "value", value: unknown, } | { "type": "error", message: string, } | { "type": "unsupported" };
+
+/**
  * What has happened to a conversation since the last request.
  */
 export type Sync = {
