@@ -3,6 +3,7 @@
 mod commands;
 mod models;
 mod output;
+mod settings;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -14,12 +15,16 @@ use std::process::ExitCode;
 enum Command {
     Compact(commands::compact::Args),
     Judge(commands::judge::Args),
+    Config(commands::config::Args),
+    Completions(commands::completions::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Compact(args) => commands::compact::run(&args),
         Command::Judge(args) => commands::judge::run(&args),
+        Command::Config(args) => commands::config::run(&args),
+        Command::Completions(args) => commands::completions::run(&args),
     };
     output::finish(result)
 }

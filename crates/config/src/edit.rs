@@ -1,6 +1,7 @@
 //! Changes to the user's file that leave the rest of it as it was typed.
 
 use crate::document::{Document, input};
+use crate::older::Inherited;
 use crate::setting::{Setting, fold};
 use crate::{Assignment, ConfigError, Environment};
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp};
@@ -24,7 +25,10 @@ pub fn set(environment: &Environment, key: &str, value: &str) -> Result<Saved, C
     let _turn = wait_for_turn(environment);
     let document = Document::read(&file)?;
     let saved = Saved { setting: assignment.setting, file, shown: assignment.setting.shown(&assignment.value) };
-    document.save(&with_settings(&document, &[assignment])?)?;
+    // Once the file exists the older plugins' settings no longer apply, so it starts with them.
+    let mut assignments = if document.exists { Vec::new() } else { Inherited::of_user(environment).assignments };
+    assignments.push(assignment);
+    document.save(&with_settings(&document, &assignments)?)?;
     Ok(saved)
 }
 

@@ -26,7 +26,8 @@ impl Assignment {
     }
 }
 
-pub(crate) fn of_file(document: &Document, warnings: &mut Vec<String>) -> Result<Vec<Assignment>, ConfigError> {
+/// What a `bursar.jsonc` sets.
+pub fn of_file(document: &Document, warnings: &mut Vec<String>) -> Result<Vec<Assignment>, ConfigError> {
     let mut reader = Reader { document, assignments: Vec::new(), warnings };
     if let Some(object) = document.object()? {
         reader.section("", object)?;

@@ -1,13 +1,12 @@
 //! What a project's own file may change. It comes with a clone, so it may make bursar do less and never more.
 
 use crate::Assignment;
-use crate::environment::FILE_NAME;
 use crate::setting::Setting;
 use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Right {
+pub enum Right {
     Any,
     /// A smaller number, `false` or a part of the user's list.
     Less,
@@ -20,7 +19,7 @@ pub(crate) enum Right {
 
 impl Right {
     /// A setting that is not listed here is closed to projects.
-    pub(crate) fn to(setting: &Setting) -> Right {
+    pub fn to(setting: &Setting) -> Right {
         match setting.key.as_str() {
             "compact.keep" | "compact.pin" | "think.maxStepsDown" | "think.stableSteps" | "think.pinSteps" => {
                 Right::Any
@@ -49,12 +48,12 @@ impl Right {
     }
 }
 
-/// The places of a project's files, outermost first: from the git root down, or the folder alone outside a repository.
-pub(crate) fn files(project_dir: &Path) -> Vec<PathBuf> {
+/// Where a project's files may be, outermost first: from the git root down, or the folder alone outside a repository.
+pub(crate) fn folders(project_dir: &Path) -> Vec<&Path> {
     let depth = project_dir.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    let mut files: Vec<_> = project_dir.ancestors().take(depth + 1).map(|folder| folder.join(FILE_NAME)).collect();
-    files.reverse();
-    files
+    let mut folders: Vec<_> = project_dir.ancestors().take(depth + 1).collect();
+    folders.reverse();
+    folders
 }
 
 /// Why the assignment is ignored, given the user's own config.

@@ -80,7 +80,9 @@ impl Setting {
     pub fn shown(&self, value: &Value) -> Value {
         match value {
             Value::Null => Value::Null,
+            Value::Number(_) if !self.is_secret() => self.kind.read(value).unwrap_or_else(|| value.clone()),
             _ if self.is_secret() => json!("(set)"),
+            // An address can carry a key before its host or in its query.
             Value::String(text) => match text.split_once("://") {
                 Some((scheme, rest)) => {
                     let rest = rest.split(['?', '#']).next().unwrap_or(rest);

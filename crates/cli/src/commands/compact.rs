@@ -5,6 +5,7 @@ use bursar_engine::judge::Judge;
 use bursar_engine::text::one_line;
 use bursar_history::input::Input;
 use bursar_history::{Record, neutral};
+use bursar_protocol::bounded::Share;
 use rayon::prelude::*;
 use std::path::PathBuf;
 
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 pub struct Args {
     /// Bound on the old outputs' size, markers included, as a share of their original size
-    #[arg(long, value_name = "SHARE", conflicts_with = "budget")]
+    #[arg(long, value_name = "SHARE", conflicts_with = "budget", value_parser = share, allow_negative_numbers = true)]
     keep: Option<f64>,
     /// The same bound in estimated tokens
     #[arg(long, value_name = "TOKENS")]
@@ -33,8 +34,10 @@ struct Compacted {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
+    let config = crate::settings::load()?.config;
     let judge = crate::models::embedded_judge()?;
-    let (keep, pin) = (args.keep.unwrap_or(0.25), args.pin.unwrap_or(6));
+    let live = &config.compact;
+    let (keep, pin) = (args.keep.unwrap_or(live.keep.0), args.pin.unwrap_or(live.pin.0 as usize));
     let mut input = Input::open(&args.file)?;
     let records = bursar_history::records(&mut input)?;
     input.warnings.iter().for_each(output::warn);
@@ -42,6 +45,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let sessions = results.into_iter().collect::<anyhow::Result<Vec<_>>>()?;
     sessions.iter().filter_map(|session| session.warning.as_ref()).for_each(output::warn);
     Ok(output::print_lines(sessions.iter().map(|session| &session.text))?)
+}
+
+fn share(text: &str) -> Result<f64, String> {
+    let number: f64 = text.trim().parse().map_err(|_| "write a number from 0 to 1, such as 0.25")?;
+    Ok(Share::try_from(number)?.0)
 }
 
 fn compact(record: Record, args: &Args, keep: f64, pin: usize, judge: &dyn Judge) -> anyhow::Result<Compacted> {
