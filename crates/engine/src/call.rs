@@ -1,5 +1,6 @@
 //! What a tool call does, whichever host named it.
 
+use crate::shell::{self, Effects};
 use crate::text::{pattern, strings};
 use bursar_protocol::transcript::ToolCall;
 use regex::Regex;
@@ -25,6 +26,12 @@ pub struct CallFacts {
     /// The files that it reads or changes.
     pub paths: Vec<String>,
     pub command: Option<String>,
+    /// The files whose text it shows, also as one part of a longer command.
+    pub printed: Vec<String>,
+    /// The files that it changes, also from a shell.
+    pub changed: Vec<String>,
+    /// It searches or lists files, also from a shell.
+    pub searches: bool,
 }
 
 const PATH_KEYS: [&str; 4] = ["path", "file_path", "filePath", "notebook_path"];
@@ -44,16 +51,26 @@ impl CallFacts {
         let field = |keys: &[&str]| keys.iter().find_map(|key| call.input.get(key));
         let kind = kind_of(&call.name);
         if kind == Kind::Shell {
-            let command = field(&["command", "cmd", "input"]).map(|value| strings(value).join(" "));
-            let paths = command.as_deref().map(files_printed).unwrap_or_default();
-            return CallFacts { kind: if paths.is_empty() { Kind::Shell } else { Kind::Read }, paths, command };
+            let script = field(&["input"]).and_then(|value| scripted_commands(value.as_str()?));
+            let command = script.or_else(|| field(&["command", "cmd", "input"]).map(|value| strings(value).join(" ")));
+            return command.map_or(CallFacts { kind, ..CallFacts::default() }, CallFacts::of_command);
         }
         let paths = match field(&PATH_KEYS).and_then(|value| value.as_str()) {
             Some(path) => vec![path.to_owned()],
             None if kind == Kind::Edit => strings(&call.input).into_iter().flat_map(files_patched).collect(),
             None => Vec::new(),
         };
-        CallFacts { kind, paths, command: None }
+        let paths_if = |applies| if applies { paths.clone() } else { Vec::new() };
+        let (printed, changed) = (paths_if(kind == Kind::Read), paths_if(matches!(kind, Kind::Edit | Kind::Write)));
+        CallFacts { kind, paths, command: None, printed, changed, searches: kind == Kind::Search }
+    }
+
+    fn of_command(command: String) -> CallFacts {
+        let Effects { printed, mut changed, does_more, searches } = shell::effects(&command);
+        changed.extend(files_patched(&command));
+        let only_reads = !printed.is_empty() && changed.is_empty() && !does_more;
+        let (kind, paths) = if only_reads { (Kind::Read, printed.clone()) } else { (Kind::Shell, Vec::new()) };
+        CallFacts { kind, paths, command: Some(command), printed, changed, searches }
     }
 
     pub fn changes_files(&self) -> bool {
@@ -63,14 +80,14 @@ impl CallFacts {
     /// Skills and instruction files say how to work, so they are never set aside.
     pub fn loads_instructions(&self) -> bool {
         let is_instructions = |path: &String| INSTRUCTION_FILES.iter().any(|n| file_name(path).eq_ignore_ascii_case(n));
-        self.kind == Kind::Skill || self.kind == Kind::Read && self.paths.iter().any(is_instructions)
+        self.kind == Kind::Skill || self.printed.iter().any(is_instructions)
     }
 
     pub fn runs_tests(&self) -> bool {
         static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
             pattern(concat!(
                 r"(?-u)\b(?:jest|vitest|pytest|mocha|ctest|phpunit|rspec|tox|nextest|unittest|node --test",
-                r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|mvnw?|gradlew?|dotnet|rake|make|mix|swift)(?: run| -[^ ]+)* test)\b"
+                r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|mvnw?|gradlew?|dotnet|rake|make|mix|swift)(?: run| -[!-~]+)* test)\b"
             ))
         });
         self.kind == Kind::Shell && self.command.as_deref().is_some_and(|command| RUNNER.is_match(command))
@@ -111,13 +128,9 @@ fn files_patched(patch: &str) -> impl Iterator<Item = String> {
     patch.lines().filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header))).map(String::from)
 }
 
-/// The files of a command that only prints them, as `cat a.rs` and `sed -n 1,80p a.rs` do.
-fn files_printed(command: &str) -> Vec<String> {
-    let mut words = command.split('|').next().unwrap_or("").split_whitespace();
-    let prints = matches!(words.next(), Some("cat" | "sed" | "head" | "tail" | "nl" | "bat"));
-    if !prints || command.contains(['>', '<', ';', '&']) || command.contains(" -i") {
-        return Vec::new();
-    }
-    let words = words.map(|word| word.trim_matches(['\'', '"']));
-    words.filter(|word| !word.starts_with('-') && word.contains(['.', '/'])).map(String::from).collect()
+/// The commands inside a script that calls a shell tool, as some hosts' models write them.
+fn scripted_commands(script: &str) -> Option<String> {
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u:\b)cmd"?: ?("(?:[^"\\]|\\.)*")"#));
+    let commands = COMMAND.captures_iter(script).filter_map(|found| serde_json::from_str(&found[1]).ok());
+    Some(commands.collect::<Vec<String>>().join("\n")).filter(|commands| !commands.is_empty())
 }

@@ -3,6 +3,7 @@
 use bursar_protocol::transcript::Event;
 use regex::Regex;
 use serde_json::Value;
+use std::ops::Range;
 
 /// Estimates tokens from character classes, since a flat ratio is far off for symbols and for Chinese.
 pub fn estimate_tokens(text: &str) -> u32 {
@@ -69,12 +70,21 @@ pub fn said(event: &Event) -> Vec<&str> {
 /// The lines of a call's arguments that are long enough to be quotations, as an edit's old text is.
 pub fn quoted_lines(input: &Value) -> impl Iterator<Item = &str> {
     let lines = strings(input).into_iter().flat_map(str::lines);
-    lines.map(|line| line.trim_start_matches(['+', '-', ' ', '\t']).trim_end()).filter(|l| l.chars().nth(19).is_some())
+    lines.map(|line| line.trim_start_matches(['+', '-', ' ', '\t']).trim_end()).filter(|line| is_quotable(line))
+}
+
+pub fn is_quotable(line: &str) -> bool {
+    line.len() >= 20 && (line.is_ascii() || line.chars().nth(19).is_some())
 }
 
 /// Identifiers and file names that nobody would guess: five or more characters, with an underscore, a digit,
 /// an inner capital or a file extension.
 pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    name_spans(text).map(|span| &text[span])
+}
+
+/// Where [`names`] are.
+pub fn name_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     let bytes = text.as_bytes();
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let mut at = 0;
@@ -95,7 +105,7 @@ pub fn names(text: &str) -> impl Iterator<Item = &str> {
             if !word.iter().all(u8::is_ascii_alphabetic)
                 || word.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
             {
-                return Some(&text[start..at]);
+                return Some(start..at);
             }
         }
     })

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 /// Anything shorter does not read as code or a log does.
 pub const MIN_BYTES: usize = 160;
-const USUAL_BYTES: usize = 240;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
@@ -16,14 +15,13 @@ pub struct Block {
 
 /// Blocks that cover `output` in order. Only an output's sole block can be under [`MIN_BYTES`].
 pub fn split(output: &str) -> Vec<Block> {
-    let mut blocks = Vec::with_capacity(output.len() / USUAL_BYTES + 1);
+    let mut blocks = Vec::with_capacity(output.len() / MIN_BYTES + 1);
     let mut open = Block { bytes: 0..0, lines: 1..1 };
     for line in output.split_inclusive('\n') {
         open.bytes.end += line.len();
         open.lines.end += 1;
-        let full = open.bytes.len() >= if line.trim().is_empty() { MIN_BYTES } else { USUAL_BYTES };
         let left = output.len() - open.bytes.end;
-        if left == 0 || full && left >= MIN_BYTES {
+        if left == 0 || open.bytes.len() >= MIN_BYTES && left >= MIN_BYTES {
             let next = Block { bytes: open.bytes.end..open.bytes.end, lines: open.lines.end..open.lines.end };
             blocks.push(std::mem::replace(&mut open, next));
         }

@@ -16,13 +16,17 @@ pub fn whole(handle: &str) -> String {
     format!("[set aside: jev_recall {handle}]")
 }
 
-/// An output's first gap says how to get the text back; later ones are shorter.
+/// An output's first gap says how to get the text back; later ones give their lines alone.
 pub fn gap(handle: &str, lines: &Range<usize>, first: bool) -> String {
-    let lead = if first { "set aside: jev_recall" } else { "cut" };
-    format!("[{lead} {handle} {}-{}]", lines.start, lines.end - 1)
+    let (from, to) = (lines.start, lines.end - 1);
+    if first { format!("[set aside: jev_recall {handle} {from}-{to}]") } else { format!("[cut {from}-{to}]") }
 }
+
+/// Heads what is kept of a read whose file was changed afterwards.
+pub const OUTDATED: &str = "[outdated: file changed since]\n";
 
 /// Whether `shown` is `original` as bursar pruned it, and not somebody else's edit.
 pub fn stands_for(shown: &str, original: &str) -> bool {
-    shown.contains(&format!("[set aside: jev_recall {}", handle(original)))
+    shown.strip_prefix(OUTDATED) == Some(original)
+        || shown.contains(&format!("[set aside: jev_recall {}", handle(original)))
 }

@@ -2,6 +2,7 @@
 
 pub mod blocks;
 pub(crate) mod checkpoint;
+pub mod files;
 pub mod marker;
 pub(crate) mod originals;
 pub mod plan;

@@ -1,12 +1,14 @@
 //! Decides what stays of a set of old tool outputs.
 
 use super::blocks::{self, Block};
+use super::files::Files;
 use super::marker;
 use super::select::{Offer, select};
-use crate::call::{Kind, file_name, same_file};
+use crate::call::{Kind, file_name};
 use crate::item::Item;
 use crate::judge::{Candidate, Judge, JudgeError, KeepQuestion};
 use crate::text::estimate_tokens;
+use rustc_hash::FxHashSet;
 
 /// A hard bound on the old outputs together, markers included.
 #[derive(Clone, Copy, Debug)]
@@ -80,26 +82,36 @@ pub fn untouchable(item: &Item) -> Option<Why> {
 
 /// Fits the outputs at the positions `old` into `budget`, starting from their originals.
 pub fn plan(items: &[Item], old: &[usize], budget: Budget, goal: &str, judge: &dyn Judge) -> Result<Plan, JudgeError> {
-    let working = working_reads(items, goal);
+    let files = Files::of(items);
+    let working = working_reads(items, &files, goal);
     let mut plan = Plan::default();
-    let (mut candidates, mut places) = (Vec::new(), Vec::new());
+    let (mut candidates, mut places, mut scraps) = (Vec::new(), Vec::new(), Vec::new());
     let (mut minimum, mut total) = (0, 0);
     for &item in old {
         let output = items[item].output();
         let handle = marker::handle(output);
         let (size, marker_size) = (budget.size(output), budget.size(&marker::whole(&handle)));
-        let fixed = untouchable(&items[item]).or((size <= marker_size).then_some(Why::Tiny));
+        let outdated = files.is_outdated(items, item);
+        let fixed = untouchable(&items[item]).or((size <= marker_size && !outdated).then_some(Why::Tiny));
         total += size;
         minimum += if fixed.is_some() { size } else { marker_size };
-        if fixed.is_none() {
+        // Under its heading, a short read would be a scrap.
+        let scrap = fixed.is_none() && outdated && output.len() < blocks::MIN_BYTES;
+        if scrap {
+            scraps.push((plan.outputs.len(), marker::whole(&handle)));
+        } else if fixed.is_none() {
             candidates.push(Candidate { item, blocks: blocks::split(output) });
-            places.push((plan.outputs.len(), handle));
+            places.push((plan.outputs.len(), handle, outdated));
         }
         let why = fixed.unwrap_or(if working.contains(&item) { Why::WorkingFile } else { Why::Ranked });
         plan.outputs.push(Planned { item, text: None, why });
     }
-    plan.over_budget = minimum > budget.limit();
-    if total <= budget.limit() || candidates.is_empty() {
+    plan.over_budget = minimum.min(total) > budget.limit();
+    if total <= budget.limit() {
+        return Ok(plan);
+    }
+    scraps.into_iter().for_each(|(place, marker)| plan.outputs[place].text = Some(marker));
+    if candidates.is_empty() {
         return Ok(plan);
     }
 
@@ -108,34 +120,37 @@ pub fn plan(items: &[Item], old: &[usize], budget: Budget, goal: &str, judge: &d
         return Err(JudgeError("the ranking does not cover the candidates".into()));
     }
     plan.judged_by = Some(answer.by);
-    let offers = candidates.iter().zip(&places).zip(answer.value).map(|((candidate, (place, handle)), worth)| {
-        let output = items[candidate.item].output();
-        let end = candidate.blocks.last().map_or(2, |block| block.lines.end);
-        let marker_line = |first| budget.size(&(marker::gap(handle, &(end - 1..end), first) + "\n"));
-        Offer {
-            sizes: candidate.blocks.iter().map(|block| budget.size(&output[block.bytes.clone()])).collect(),
-            worth,
-            preferred: plan.outputs[*place].why == Why::WorkingFile,
-            whole_marker: budget.size(&marker::whole(handle)),
-            first_marker: marker_line(true),
-            later_marker: marker_line(false),
-        }
-    });
+    let offers =
+        candidates.iter().zip(&places).zip(answer.value).map(|((candidate, (place, handle, outdated)), worth)| {
+            let output = items[candidate.item].output();
+            let end = candidate.blocks.last().map_or(2, |block| block.lines.end);
+            let marker_line = |first| budget.size(&(marker::gap(handle, &(end - 1..end), first) + "\n"));
+            Offer {
+                sizes: candidate.blocks.iter().map(|block| budget.size(&output[block.bytes.clone()])).collect(),
+                worth,
+                heading: if *outdated { budget.size(marker::OUTDATED) } else { 0 },
+                preferred: plan.outputs[*place].why == Why::WorkingFile,
+                whole_marker: budget.size(&marker::whole(handle)),
+                first_marker: marker_line(true),
+                later_marker: marker_line(false),
+            }
+        });
     let kept = select(&offers.collect::<Vec<_>>(), budget.limit().saturating_sub(minimum));
-    for ((candidate, (place, handle)), kept) in candidates.iter().zip(&places).zip(kept) {
-        plan.outputs[*place].text = with_gaps(items[candidate.item].output(), handle, &candidate.blocks, &kept);
+    for ((candidate, (place, handle, outdated)), kept) in candidates.iter().zip(&places).zip(kept) {
+        plan.outputs[*place].text =
+            with_gaps(items[candidate.item].output(), handle, &candidate.blocks, &kept, *outdated);
     }
     Ok(plan)
 }
 
-fn with_gaps(output: &str, handle: &str, blocks: &[Block], kept: &[bool]) -> Option<String> {
-    if !kept.contains(&false) {
-        return None;
-    }
+fn with_gaps(output: &str, handle: &str, blocks: &[Block], kept: &[bool], outdated: bool) -> Option<String> {
     if !kept.contains(&true) {
         return Some(marker::whole(handle));
     }
-    let (mut text, mut at, mut first_gap) = (String::new(), 0, true);
+    if !kept.contains(&false) && !outdated {
+        return None;
+    }
+    let (mut text, mut at, mut first_gap) = (String::from(if outdated { marker::OUTDATED } else { "" }), 0, true);
     for run in kept.chunk_by(|a, b| a == b) {
         let (first, last) = (&blocks[at], &blocks[at + run.len() - 1]);
         at += run.len();
@@ -150,26 +165,17 @@ fn with_gaps(output: &str, handle: &str, blocks: &[Block], kept: &[bool]) -> Opt
 }
 
 /// Positions of the latest read of each file that the current task names or edits.
-fn working_reads(items: &[Item], goal: &str) -> Vec<usize> {
+fn working_reads(items: &[Item], files: &Files, goal: &str) -> FxHashSet<usize> {
     let task_start = items.iter().rposition(|item| item.event.as_prompt().is_some()).unwrap_or(0);
     let prompt = items.get(task_start).and_then(|item| item.event.as_prompt()).unwrap_or("");
-    let edits = items[task_start..].iter().filter(|item| item.facts.changes_files());
-    let edited: Vec<&String> = edits.flat_map(|item| &item.facts.paths).collect();
     let in_task = |path: &str| {
         let name = file_name(path);
         name.contains('.') && (goal.contains(name) || prompt.contains(name))
-            || edited.iter().any(|other| same_file(path, other))
+            || files.last_change(path) >= Some(task_start)
     };
-    let (mut seen, mut reads) = (Vec::<&str>::new(), Vec::new());
-    for (at, item) in items.iter().enumerate().rev() {
-        if let (Kind::Read, [path], Some(false)) =
-            (item.facts.kind, &item.facts.paths[..], item.call().map(|c| c.is_error))
-            && in_task(path)
-            && !seen.iter().any(|other| same_file(path, other))
-        {
-            seen.push(path);
-            reads.push(at);
-        }
-    }
-    reads
+    let is_working = |at: &usize| match (items[*at].facts.kind, &items[*at].facts.paths[..]) {
+        (Kind::Read, [path]) => files.last_read(path) == Some(*at) && in_task(path),
+        _ => false,
+    };
+    (0..items.len()).filter(is_working).collect()
 }

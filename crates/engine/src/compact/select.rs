@@ -3,12 +3,19 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+/// Preferred outputs stay whole within this share of the room: one large file must not crowd out everything else.
+const WHOLE_SHARE: f64 = 0.5;
+/// How much more the blocks of the other preferred outputs count.
+const PREFERENCE: f32 = 2.0;
+
 /// One output's blocks as the budget sees them.
 pub struct Offer {
     pub sizes: Vec<usize>,
     pub worth: Vec<f32>,
-    /// Served before every output that is not.
+    /// Stays whole if it can, and is the last to go altogether.
     pub preferred: bool,
+    /// The size of a line that has to go above whatever is kept.
+    pub heading: usize,
     pub whole_marker: usize,
     /// Upper bounds, so that the budget holds whatever the line numbers are.
     pub first_marker: usize,
@@ -23,7 +30,7 @@ struct Choice {
 
 impl Offer {
     fn markers(&self, gaps: usize) -> usize {
-        if gaps == 0 { 0 } else { self.first_marker + (gaps - 1) * self.later_marker }
+        self.heading + if gaps == 0 { 0 } else { self.first_marker + (gaps - 1) * self.later_marker }
     }
 
     /// The gaps left, and the size added, if `block` were kept too.
@@ -39,19 +46,34 @@ impl Offer {
 pub fn select(offers: &[Offer], spare: usize) -> Vec<Vec<bool>> {
     let start = |offer: &Offer| Choice { kept: vec![false; offer.sizes.len()], gaps: 1, untouched: true };
     let mut choices: Vec<Choice> = offers.iter().map(start).collect();
+    let mut spare = isize::try_from(spare).unwrap_or(isize::MAX);
+    let floor = spare - (spare as f64 * WHOLE_SHARE) as isize;
+    // The newest first, and those that need no heading before those that do.
+    let mut preferred: Vec<usize> = (0..offers.len()).rev().filter(|at| offers[*at].preferred).collect();
+    preferred.sort_by_key(|at| offers[*at].heading);
+    for at in preferred {
+        let size = (offers[at].sizes.iter().sum::<usize>() + offers[at].heading) as isize;
+        let left = spare.saturating_sub(size - offers[at].whole_marker as isize);
+        if left >= floor {
+            spare = left;
+            choices[at].kept.fill(true);
+        }
+    }
+
     // Floats that are not negative order as their bits do. Ties go to the newest output and its earliest block.
     let rank = |choice: &Choice, at: usize, block: usize| {
         let offer = &offers[at];
-        let density = offer.worth[block].max(0.0) / offer.adding(choice, block).1.max(1) as f32;
-        (offer.preferred, density.to_bits(), at, Reverse(block))
+        let worth = offer.worth[block].max(0.0) * if offer.preferred { PREFERENCE } else { 1.0 };
+        let density = worth / offer.adding(choice, block).1.max(1) as f32;
+        (offer.preferred && choice.untouched, density.to_bits(), at, Reverse(block))
     };
     let all =
         choices.iter().enumerate().flat_map(|(at, choice)| (0..choice.kept.len()).map(move |b| rank(choice, at, b)));
     let mut queue: BinaryHeap<_> = all.collect();
-    let mut spare = isize::try_from(spare).unwrap_or(isize::MAX);
-    while let Some((_, _, at, Reverse(block))) = queue.pop() {
+    while let Some(queued @ (_, _, at, Reverse(block))) = queue.pop() {
         let choice = &mut choices[at];
-        if choice.kept[block] {
+        // A block is queued again whenever its rank changes.
+        if choice.kept[block] || rank(choice, at, block) < queued {
             continue;
         }
         let (gaps, size) = offers[at].adding(choice, block);
@@ -59,13 +81,10 @@ pub fn select(offers: &[Offer], spare: usize) -> Vec<Vec<bool>> {
             continue;
         }
         spare = spare.saturating_sub(size);
+        // Once the output's long marker is paid for, all its blocks cost less; after that, only the neighbours do.
+        let cheaper = if choice.untouched { 0..choice.kept.len() } else { block.saturating_sub(1)..block + 2 };
         (choice.kept[block], choice.gaps, choice.untouched) = (true, gaps, false);
-        // A neighbour now needs no marker of its own, so it ranks higher than it did.
-        for neighbour in [block.wrapping_sub(1), block + 1] {
-            if choice.kept.get(neighbour) == Some(&false) {
-                queue.push(rank(choice, at, neighbour));
-            }
-        }
+        queue.extend(cheaper.filter(|other| choice.kept.get(*other) == Some(&false)).map(|b| rank(choice, at, b)));
     }
     choices.into_iter().map(|choice| choice.kept).collect()
 }

@@ -12,17 +12,24 @@ use bursar_engine::judge::{
     TaskQuestion,
 };
 use bursar_protocol::level::Level;
-use models::ModelError;
+use models::{ModelError, Slot};
 use std::path::Path;
 
 /// The default has the built-in models.
 #[derive(Clone, Default)]
-pub struct Embedded {}
+pub struct Embedded {
+    keep: Slot<keep::network::Network>,
+}
 
 impl Embedded {
     /// A judge with the models in `directory`, and the built-in ones for those that it lacks.
-    pub fn with_models(_directory: &Path) -> Result<Embedded, ModelError> {
-        Ok(Embedded {})
+    pub fn with_models(directory: &Path) -> Result<Embedded, ModelError> {
+        Ok(Embedded { keep: Slot::from_directory(directory)? })
+    }
+
+    pub fn with_keep(mut self, network: keep::network::Network) -> Embedded {
+        self.keep = network.into();
+        self
     }
 }
 
@@ -47,7 +54,7 @@ impl Judge for Embedded {
     }
 
     fn keep(&self, question: &KeepQuestion) -> Judged<Vec<Vec<f32>>> {
-        answer(keep::judge(question))
+        answer(keep::judge(self.keep.get(), question))
     }
 
     fn is_remote(&self) -> bool {

@@ -1,0 +1,212 @@
+//! Describes each occurrence of a term that only the candidates hold, at three levels: output, line and term.
+
+use super::calls::{CALL_FEATURES, Calls};
+use super::focus::{Focus, VOICES, Voice, remarks};
+use super::index::{Index, Line, Name};
+use super::shape::Opening;
+use bursar_engine::judge::KeepQuestion;
+use std::ops::Range;
+
+/// What a line tells about itself and about the lines around it.
+const SIGNALS: usize = 16;
+type Signals = [f32; SIGNALS];
+
+pub const OUTPUT_FEATURES: usize = CALL_FEATURES + SIGNALS;
+pub const LINE_FEATURES: usize = 3 * SIGNALS + 22 + 12;
+pub const QUOTE_FEATURES: usize = 6;
+pub const NAME_FEATURES: usize = QUOTE_FEATURES + 2 * VOICES + 18;
+
+/// One occurrence of a term.
+pub struct Occurrence<'a> {
+    pub term: u32,
+    pub block: usize,
+    /// Its place in its output.
+    pub bytes: Range<usize>,
+    /// [`QUOTE_FEATURES`] for a line, [`NAME_FEATURES`] for a name.
+    pub features: &'a [f32],
+}
+
+/// Is told of each output, then of each line in it that has occurrences, and after each line of those.
+pub trait Reader {
+    fn output(&mut self, candidate: usize, features: &[f32; OUTPUT_FEATURES], outdated: bool);
+    fn line(&mut self, features: &[f32; LINE_FEATURES]);
+    fn occurrence(&mut self, occurrence: Occurrence);
+}
+
+pub fn describe(question: &KeepQuestion, reader: &mut impl Reader) {
+    let (index, remarks) = (Index::of(question), remarks(question));
+    let (focus, calls) = (Focus::of(&remarks, &index), Calls::of(question, &remarks));
+    for (at, (candidate, lines)) in question.candidates.iter().zip(&index.outputs).enumerate() {
+        let output = Output { index: &index, focus: &focus, at: at as u32, lines: &index.lines[lines.clone()] };
+        let own: Vec<Signals> = output.lines.iter().map(|line| output.signals(line)).collect();
+        let mean = own.iter().fold([0.0; SIGNALS], |sum, line| mix(&sum, 1.0, line, 1.0 / own.len() as f32));
+        let features = join(&[&calls.features(candidate.item, &focus), &mean.map(f32::sqrt)]);
+        reader.output(at, &features, calls.files.is_outdated(question.items, candidate.item));
+        output.describe_lines(&own, reader);
+    }
+}
+
+struct Output<'a> {
+    index: &'a Index<'a>,
+    focus: &'a Focus,
+    at: u32,
+    lines: &'a [Line<'a>],
+}
+
+impl Output<'_> {
+    fn describe_lines(&self, own: &[Signals], reader: &mut impl Reader) {
+        let (near, wide) = (smoothed(own, 0.65), smoothed(own, 0.94));
+        let size = self.lines.last().map_or(1, |line| line.start + line.text.len());
+        let is_new = |term: &u32| !self.focus.visible[*term as usize];
+        // The latest definition or heading, which a line most likely belongs to.
+        let mut scope = None;
+        for (at, line) in self.lines.iter().enumerate() {
+            if matches!(line.shape.opening, Opening::Definition | Opening::Heading) {
+                scope = Some(at);
+            }
+            let quote = line.term.filter(is_new);
+            let mut names = self.index.names[line.names.clone()].iter().filter(|name| is_new(&name.term)).peekable();
+            if quote.is_none() && names.peek().is_none() {
+                continue;
+            }
+            let heading = scope.map_or([0.0; SIGNALS], |scope| own[scope].map(f32::sqrt));
+            let place = [
+                log(line.start / 40) - 1.5,
+                log((size - line.start) / 40) - 1.5,
+                line.start as f32 / size as f32,
+                2.0 / (2 + at) as f32,
+                log(line.shape.body.len() / 4) - 1.0,
+                scope.map_or(0.0, |scope| 3.0 / (3 + at - scope) as f32),
+                heading[0],
+                heading[1],
+                heading[VOICES],
+                heading[VOICES + 1],
+                heading[VOICES + 2],
+                heading[VOICES + 3],
+            ];
+            let [own, near, wide] = [own[at], near[at], wide[at]].map(|signals| signals.map(f32::sqrt));
+            reader.line(&join(&[&own, &near, &wide, &line.shape.features(), &place]));
+            if let Some(term) = quote {
+                let bytes = line.start..line.start + line.text.len();
+                reader.occurrence(Occurrence { term, block: line.block, bytes, features: &self.spread(term) });
+            }
+            for name in names {
+                let bytes = line.start + name.bytes.start..line.start + name.bytes.end;
+                let features = &self.name_features(name, line);
+                reader.occurrence(Occurrence { term: name.term, block: line.block, bytes, features });
+            }
+        }
+    }
+
+    fn signals(&self, line: &Line) -> Signals {
+        let (mut words, mut names, mut new_names) = ([0.0; VOICES], [0.0f32; VOICES], 0.0f32);
+        for word in &self.index.words[line.words.clone()] {
+            words = mix(&words, 1.0, &self.focus.words[usize::from(*word)], 1.0);
+        }
+        for name in &self.index.names[line.names.clone()] {
+            let term = name.term as usize;
+            if self.focus.visible[term] {
+                let rarity = (4.0 / (3 + self.index.terms[term].count) as f32).sqrt();
+                names = mix(&names, 1.0, &self.focus.terms[term], rarity);
+            } else {
+                new_names += 0.25;
+            }
+        }
+        let scale = 3.0 / (line.words.len() as f32 + 3.0);
+        let quoted = line.term.map_or([0.0; VOICES], |term| self.focus.terms[term as usize]);
+        let term = line.term.map(|term| self.index.terms[term as usize]);
+        let rarity = term.map_or(0.0, |term| 2.0 / (1 + term.count) as f32);
+        let rest = [
+            rarity * quoted[..Voice::Output as usize].iter().sum::<f32>().sqrt(),
+            rarity * quoted[Voice::Output as usize],
+            flag(term.is_some_and(|term| term.last > self.at)),
+            flag(term.is_some_and(|term| term.first < self.at)),
+            new_names.min(2.0),
+            flag(line.shape.opening == Opening::OpenTask),
+        ];
+        join(&[&words.map(|heat| heat * scale), &names.map(|heat| heat.min(2.0)), &rest])
+    }
+
+    /// How a term is spread over the candidates.
+    fn spread(&self, term: u32) -> [f32; QUOTE_FEATURES] {
+        let term = self.index.terms[term as usize];
+        [
+            1.0,
+            log(term.count as usize - 1),
+            log(term.outputs as usize - 1),
+            flag(term.last > self.at),
+            flag(term.first < self.at),
+            3.0 / (2 + self.index.outputs.len() as u32 - term.last) as f32,
+        ]
+    }
+
+    fn name_features(&self, name: &Name, line: &Line) -> [f32; NAME_FEATURES] {
+        let (before, text, after) =
+            (&line.text[..name.bytes.start], &line.text[name.bytes.clone()], &line.text[name.bytes.end..]);
+        let stem = text.split_once('.').map(|(stem, _)| stem);
+        let stem_term = stem.and_then(|stem| self.index.name_terms.get(stem));
+        let count = |is: fn(&u8) -> bool| text.bytes().filter(is).count();
+        let (mean, most) = self.focus.of_words(text);
+        let form = [
+            log(name.repeats as usize),
+            log(text.len()) - 1.0,
+            flag(stem.is_some()),
+            flag(stem_term.is_some_and(|term| self.focus.visible[*term as usize])),
+            flag(text.contains('_')),
+            flag(text.starts_with('_')),
+            flag(text.as_bytes()[0].is_ascii_uppercase()),
+            flag(count(u8::is_ascii_lowercase) == 0),
+            log(count(u8::is_ascii_digit)),
+            flag(count(u8::is_ascii_hexdigit) == text.len()),
+            flag(text.starts_with("test") || text.starts_with("Test")),
+            flag(before.ends_with(['.', ':'])),
+            flag(before.ends_with(['/', '-'])),
+            flag(before.ends_with(['"', '\'', '`'])),
+            flag(after.starts_with('(')),
+            flag(after.starts_with([':', '='])),
+            flag(after.starts_with(['/', '.'])),
+            flag(self.index.names[line.names.start].bytes == name.bytes),
+        ];
+        join(&[&self.spread(name.term), &mean.map(|heat| 2.0 * heat.sqrt()), &most.map(f32::sqrt), &form])
+    }
+}
+
+/// Each line's neighbours on both sides, each step away weighing `decay` times less.
+fn smoothed(lines: &[Signals], decay: f32) -> Vec<Signals> {
+    let (mut around, mut carried) = (Vec::with_capacity(lines.len()), [0.0; SIGNALS]);
+    for line in lines {
+        around.push(carried);
+        carried = mix(&carried, decay, line, 1.0 - decay);
+    }
+    carried = [0.0; SIGNALS];
+    for (line, around) in lines.iter().zip(&mut around).rev() {
+        *around = mix(around, 0.5, &carried, 0.5);
+        carried = mix(&carried, decay, line, 1.0 - decay);
+    }
+    around
+}
+
+fn mix<const N: usize>(a: &[f32; N], of_a: f32, b: &[f32; N], of_b: f32) -> [f32; N] {
+    // The tiny term keeps a long decay out of the denormal range, where arithmetic is slow.
+    std::array::from_fn(|at| a[at] * of_a + b[at] * of_b + 1e-12)
+}
+
+pub fn flag(is: bool) -> f32 {
+    f32::from(u8::from(is))
+}
+
+/// Roughly the common logarithm of `count + 1`, read off the float's bits: quick, and the same on every machine.
+pub fn log(count: usize) -> f32 {
+    (((count + 1) as f32).to_bits() - 1f32.to_bits()) as f32 * (0.3 / (1 << 23) as f32)
+}
+
+#[inline(always)]
+pub fn join<const N: usize>(parts: &[&[f32]]) -> [f32; N] {
+    let (mut all, mut at) = ([0.0; N], 0);
+    for part in parts {
+        all[at..at + part.len()].copy_from_slice(part);
+        at += part.len();
+    }
+    assert_eq!(at, N);
+    all
+}

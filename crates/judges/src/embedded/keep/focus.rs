@@ -1,0 +1,99 @@
+//! What the conversation is about now: how lately each word and term came up in the text that stays.
+
+use super::index::{Index, WORDS, for_each_word};
+use super::shape::Shape;
+use bursar_engine::judge::KeepQuestion;
+use bursar_engine::text::{names, said};
+use bursar_protocol::transcript::Event;
+
+/// Where something came up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Voice {
+    Prompt,
+    Reply,
+    Call,
+    Edit,
+    /// An output that is no candidate.
+    Output,
+}
+
+pub const VOICES: usize = 5;
+
+/// For each voice, 1 if it has just come up there, falling towards 0 with age.
+pub type Heat = [f32; VOICES];
+
+pub struct Focus {
+    /// Scaled by each word's rarity.
+    pub words: Vec<Heat>,
+    pub terms: Vec<Heat>,
+    /// Whether a term stays in the context whatever is set aside.
+    pub visible: Vec<bool>,
+}
+
+/// Text that stays in the context.
+pub struct Remark<'a> {
+    pub text: &'a str,
+    pub item: usize,
+    pub voice: Voice,
+    pub heat: f32,
+}
+
+/// Newest first.
+pub fn remarks<'a>(question: &KeepQuestion<'a>) -> Vec<Remark<'a>> {
+    let mut remarks = vec![Remark { text: question.goal, item: question.items.len(), voice: Voice::Prompt, heat: 1.0 }];
+    let mut candidates: Vec<usize> = question.candidates.iter().map(|candidate| candidate.item).collect();
+    candidates.sort_unstable();
+    let (mut calls, mut prompts) = (0.0f32, if question.goal.is_empty() { 0.0 } else { 1.0f32 });
+    for (at, item) in question.items.iter().enumerate().rev() {
+        let recent = 1.0 / (1.0 + (calls + 4.0 * prompts) / 5.0);
+        let (voice, heat) = match &item.event {
+            Event::User(message) if message.origin.is_some() => (Voice::Output, 0.1 * recent),
+            Event::User(_) => (Voice::Prompt, 1.0 / (1.0 + 1.5 * prompts)),
+            Event::Assistant(_) => (Voice::Reply, recent),
+            Event::Tool(_) if item.facts.changes_files() => (Voice::Edit, recent),
+            Event::Tool(_) => (Voice::Call, recent),
+        };
+        remarks.extend(said(&item.event).into_iter().map(|text| Remark { text, item: at, voice, heat }));
+        if item.call().is_some() && candidates.binary_search(&at).is_err() {
+            remarks.push(Remark { text: item.shown_output(), item: at, voice: Voice::Output, heat: recent });
+        }
+        calls += f32::from(item.call().is_some());
+        prompts += f32::from(voice == Voice::Prompt);
+    }
+    remarks
+}
+
+impl Focus {
+    pub fn of(remarks: &[Remark], index: &Index) -> Focus {
+        const COLD: f32 = 0.06;
+        let mut words = vec![[0.0f32; VOICES]; WORDS];
+        let mut terms = vec![[0.0f32; VOICES]; index.terms.len()];
+        for Remark { text, voice, heat, .. } in remarks {
+            let warm = |heats: &mut Heat| heats[*voice as usize] = heats[*voice as usize].max(*heat);
+            let named = names(text).filter_map(|name| index.name_terms.get(name));
+            let quoted = text.lines().filter_map(|line| index.line_terms.get(Shape::of(line).body));
+            named.chain(quoted).for_each(|term| warm(&mut terms[*term as usize]));
+            if *heat > COLD {
+                for_each_word(text, |word| warm(&mut words[usize::from(word)]));
+            }
+        }
+        let all = (index.lines.len() as f32 + 2.0).ln();
+        for (heats, count) in words.iter_mut().zip(&index.word_counts).filter(|(heats, _)| **heats != [0.0; VOICES]) {
+            let rarity = (1.0 - (*count as f32 + 1.0).ln() / all).max(0.0);
+            *heats = heats.map(|heat| heat * rarity * rarity);
+        }
+        Focus { visible: terms.iter().map(|heats| *heats != [0.0; VOICES]).collect(), words, terms }
+    }
+
+    /// How hot the words of a short text are: the mean and the hottest.
+    pub fn of_words(&self, text: &str) -> (Heat, Heat) {
+        let (mut sum, mut most, mut count) = ([0.0; VOICES], [0.0f32; VOICES], 0.5);
+        for_each_word(text, |word| {
+            for (voice, heat) in self.words[usize::from(word)].iter().enumerate() {
+                (sum[voice], most[voice]) = (sum[voice] + heat, most[voice].max(*heat));
+            }
+            count += 1.0;
+        });
+        (sum.map(|sum| sum / count), most)
+    }
+}
