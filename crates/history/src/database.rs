@@ -1,7 +1,7 @@
 //! OpenCode's database, opened for reading while the host may be writing. It holds credentials too, so only the
 //! session tables are ever queried.
 
-use crate::{ReadError, opencode_v2};
+use crate::{ReadError, opencode_v1, opencode_v2};
 use bursar_protocol::Millis;
 use bursar_protocol::transcript::Session;
 use bursar_protocol::wire::Format;
@@ -40,19 +40,28 @@ impl Database {
 
     /// Every session, oldest first.
     pub fn sessions(&self) -> Result<Vec<Listed>, ReadError> {
-        self.list("session_v2", Format::OpencodeV2).map_err(|error| self.unreadable(error))
+        let list = |table, format| self.list(table, format).map_err(|error| self.unreadable(error));
+        let mut sessions = list("session_v2", Format::OpencodeV2)?;
+        sessions.extend(list("session", Format::OpencodeV1)?);
+        sessions.sort_by(|a, b| (a.created, &a.id).cmp(&(b.created, &b.id)));
+        // Both versions use this file, and a session that both list counts once.
+        sessions.dedup_by(|a, b| a.id == b.id);
+        Ok(sessions)
     }
 
     /// The whole conversation, with every output as it first arrived.
     pub fn read(&self, session: &Listed) -> Result<Session, ReadError> {
-        opencode_v2::read_stored(self, &session.id)
+        match session.format {
+            Format::OpencodeV1 => opencode_v1::read_stored(self, &session.id),
+            _ => opencode_v2::read_stored(self, &session.id),
+        }
     }
 
     fn list(&self, table: &str, format: Format) -> rusqlite::Result<Vec<Listed>> {
         if !self.connection.table_exists(None, table)? {
             return Ok(Vec::new());
         }
-        let query = format!("SELECT id, parent_id, directory, time_created, time_updated FROM {table} ORDER BY 4, 1");
+        let query = format!("SELECT id, parent_id, directory, time_created, time_updated FROM {table}");
         let listed = |row: &rusqlite::Row| {
             let (id, parent, directory, created, updated) = row.try_into()?;
             Ok(Listed { id, format, parent, directory, created, updated })

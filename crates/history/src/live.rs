@@ -1,6 +1,6 @@
 //! Reads a running session's entries as an adapter sends them.
 
-use crate::{opencode_v2, pi};
+use crate::{opencode_v1, opencode_v2, pi};
 use bursar_protocol::transcript::Change;
 use bursar_protocol::wire::Format;
 
@@ -14,10 +14,10 @@ pub trait LiveDecoder: Send {
     fn event_at(&self, entry_id: String) -> String;
 }
 
-pub fn decoder(format: Format) -> Option<Box<dyn LiveDecoder>> {
+pub fn decoder(format: Format) -> Box<dyn LiveDecoder> {
     match format {
-        Format::Pi => Some(Box::new(pi::Decoder::default())),
-        Format::OpencodeV1 => None,
-        Format::OpencodeV2 => Some(Box::new(opencode_v2::Decoder)),
+        Format::Pi => Box::new(pi::Decoder::default()),
+        Format::OpencodeV1 => Box::new(opencode_v1::Decoder::default()),
+        Format::OpencodeV2 => Box::new(opencode_v2::Decoder),
     }
 }

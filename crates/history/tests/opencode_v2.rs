@@ -60,7 +60,7 @@ fn an_export_gives_what_the_model_saw() {
 
 #[test]
 fn live_entries_give_the_same_events_with_ids() {
-    let mut decoder = bursar_history::live::decoder(Format::OpencodeV2).expect("a decoder");
+    let mut decoder = bursar_history::live::decoder(Format::OpencodeV2);
     let mut changes = Vec::new();
     for message in messages() {
         decoder.read(&message.to_string(), &mut changes).expect("an entry");

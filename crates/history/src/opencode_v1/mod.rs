@@ -1,0 +1,165 @@
+//! OpenCode V1's sessions. Its export, its database and the live adapter hold the same messages.
+
+mod message;
+mod stored;
+
+pub use stored::read_stored;
+
+use crate::input::Line;
+use crate::live::{EntryError, LiveDecoder};
+use crate::{ReadError, json};
+use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall, Usage};
+use message::{Failure, Info, Part, StoredMessage, Tokens, ToolState};
+use serde::Deserialize;
+use std::collections::HashMap;
+
+/// The adapter's agent for slash commands and their answers, which no model sees.
+const COMMAND_AGENT: &str = "bursar";
+/// What the host shows in place of an output that it has pruned itself.
+const CLEARED: &str = "[Old tool result content cleared]";
+
+/// A reply has its message's id, and a call has its part's.
+#[derive(Default)]
+pub struct Decoder {
+    /// Named by a compaction's request, for the summary that follows.
+    tail_start: Option<String>,
+    /// For a message whose id no event has, the first event after its start.
+    next_event: HashMap<String, String>,
+    since_last_event: Vec<String>,
+}
+
+impl LiveDecoder for Decoder {
+    fn read(&mut self, entry: &str, changes: &mut Vec<Change>) -> Result<(), EntryError> {
+        json::parse(entry).map(|message| self.decode(message, changes))
+    }
+
+    fn event_at(&self, entry_id: String) -> String {
+        self.next_event.get(&entry_id).cloned().unwrap_or(entry_id)
+    }
+}
+
+impl Decoder {
+    fn decode(&mut self, StoredMessage { info, parts }: StoredMessage, changes: &mut Vec<Change>) {
+        self.since_last_event.push(info.id.clone());
+        if info.agent == COMMAND_AGENT && parts.iter().all(|part| part.r#type != "compaction") {
+            return;
+        }
+        match &*info.role {
+            "assistant" if info.summary == true => self.summary(info, &parts, changes),
+            "assistant" => self.step(info, parts, changes),
+            _ => self.prompt(info, &parts, changes),
+        }
+    }
+
+    fn prompt(&mut self, info: Info, parts: &[Part], changes: &mut Vec<Change>) {
+        if let Some(request) = parts.iter().find(|part| part.r#type == "compaction") {
+            self.tail_start.clone_from(&request.tail_start_id);
+        }
+        let time = info.time.created;
+        if let Some(text) = text(parts, |part| !part.synthetic) {
+            self.append(info.id.clone(), Event::User(Message { text, origin: None, time }), changes);
+        }
+        if let Some(text) = text(parts, |part| part.synthetic) {
+            self.append(info.id + "+", Event::User(Message { text, origin: Some(Origin::Harness), time }), changes);
+        }
+    }
+
+    fn summary(&mut self, info: Info, parts: &[Part], changes: &mut Vec<Change>) {
+        if info.error.is_some() {
+            return;
+        }
+        let text = text(parts, |_| true).unwrap_or_default();
+        let summary = Message { text, origin: Some(Origin::Compaction), time: info.time.created };
+        self.append(info.id, Event::User(summary), changes);
+        changes.extend(self.tail_start.take().map(|id| Change::KeepFrom { id: self.event_at(id) }));
+    }
+
+    fn step(&mut self, info: Info, parts: Vec<Part>, changes: &mut Vec<Change>) {
+        let only_reports = !parts.is_empty() && parts.iter().all(|part| part.state.metadata.bursar.report);
+        if !only_reports {
+            self.append(info.id.clone(), Event::Assistant(reply(info, &parts)), changes);
+        }
+        for mut part in parts.into_iter().filter(|part| part.r#type == "tool") {
+            let id = std::mem::take(&mut part.id);
+            let shown = part.state.metadata.bursar.shown.take().or(part.state.time.compacted.map(|_| CLEARED.into()));
+            let Some(event) = finished_call(part) else { continue };
+            self.append(id.clone(), event, changes);
+            changes.extend(shown.map(|text| Change::Show { id, text: Some(text) }));
+        }
+    }
+
+    fn append(&mut self, id: String, event: Event, changes: &mut Vec<Change>) {
+        let skipped = self.since_last_event.drain(..).filter(|skipped| *skipped != id);
+        self.next_event.extend(skipped.map(|skipped| (skipped, id.clone())));
+        changes.push(Change::Append { id, event });
+    }
+}
+
+#[derive(Deserialize)]
+struct Export {
+    info: SessionInfo,
+    messages: Vec<StoredMessage>,
+}
+
+#[derive(Deserialize)]
+struct SessionInfo {
+    id: String,
+}
+
+/// What `opencode export` prints.
+pub fn read(line: &Line) -> Result<Session, ReadError> {
+    line.parse().map(|Export { info, messages }| session(info.id, messages))
+}
+
+/// With every output as it first arrived.
+fn session(id: String, messages: Vec<StoredMessage>) -> Session {
+    let (mut decoder, mut changes) = (Decoder::default(), Vec::new());
+    for message in messages {
+        decoder.decode(message, &mut changes);
+    }
+    let appended = |change| if let Change::Append { event, .. } = change { Some(event) } else { None };
+    Session { id, model: None, events: changes.into_iter().filter_map(appended).collect() }
+}
+
+fn text(parts: &[Part], wanted: impl Fn(&Part) -> bool) -> Option<String> {
+    let seen = parts.iter().filter(|part| part.r#type == "text" && !part.ignored && wanted(part));
+    let pieces: Vec<&str> = seen.map(|part| &*part.text).collect();
+    (!pieces.is_empty()).then(|| pieces.join("\n"))
+}
+
+fn reply(info: Info, parts: &[Part]) -> Reply {
+    let signed = |part: &Part| ["anthropic", "bedrock"].iter().any(|wire| part.metadata[wire]["signature"].is_string());
+    let describe = |error: Failure| error.data["message"].as_str().map_or(error.name, str::to_owned);
+    Reply {
+        text: text(parts, |part| !part.synthetic).unwrap_or_default(),
+        // The host stores zeros where no request was answered.
+        usage: info.tokens.map(usage).filter(|usage| *usage != Usage::default()),
+        model: info.provider.zip(info.model).map(|(provider, model)| format!("{provider}/{model}")),
+        time: info.time.created,
+        error: info.error.filter(|error| error.name != "MessageAbortedError").map(describe),
+        signed_thinking: parts.iter().any(signed),
+        billed_at: None,
+    }
+}
+
+fn finished_call(Part { tool: name, call_id, state, .. }: Part) -> Option<Event> {
+    let ToolState { input, output, error, metadata, time, attachments } = state;
+    let time = time.end;
+    if metadata.bursar.report {
+        return Some(Event::User(Message { text: output?, origin: Some(Origin::Harness), time }));
+    }
+    let exit_code = metadata.exit.as_i64();
+    let is_error = error.is_some() || exit_code.is_some_and(|code| code != 0);
+    let before_abort = metadata.output.as_str().filter(|_| metadata.interrupted == true);
+    let output = output.or(before_abort.map(str::to_owned)).or(error)?;
+    let images = attachments.iter().filter(|file| file.mime.starts_with("image/")).count() as u32;
+    Some(Event::Tool(ToolCall { name, input, output, is_error, exit_code, call_id, time, images }))
+}
+
+fn usage(tokens: Tokens) -> Usage {
+    let Tokens { total, input, output, reasoning, cache } = tokens;
+    let usage = Usage { input, output, cache_read: cache.read, cache_write: cache.write };
+    // Older versions count reasoning inside `output`; the total shows which kind this is.
+    let counted = total == Some(usage.context().saturating_add(output));
+    Usage { output: if counted { output } else { output.saturating_add(reasoning) }, ..usage }
+}
