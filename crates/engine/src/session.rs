@@ -177,6 +177,7 @@ impl State {
             }
             HostEvent::Tool { name, input } => self.run_tool(cx, &name, &input),
             HostEvent::ChildStep { run } => self.escalation.children.step(cx, run),
+            HostEvent::ChildRetry { run, error } => self.escalation.children.retry(cx, run, &error),
             HostEvent::ChildEnd { run, end } => self.escalation.children.end(cx, run, &end),
             HostEvent::Command { name, arguments } => {
                 let (text, errand) = command::run(cx, self, &name, &arguments);

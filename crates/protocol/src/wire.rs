@@ -154,6 +154,11 @@ pub enum HostEvent {
     ChildStep {
         run: u32,
     },
+    /// The host means to repeat a child's failed request. `stopChild` in answer says that this is no use.
+    ChildRetry {
+        run: u32,
+        error: ProviderError,
+    },
     ChildEnd {
         run: u32,
         end: ChildEnd,

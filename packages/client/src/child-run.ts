@@ -1,4 +1,4 @@
-import type { ChildEnd, ChildOutcome, ChildStart } from "./protocol.generated.ts";
+import type { ChildEnd, ChildStart, ProviderError } from "./protocol.generated.ts";
 import type { FlowEffect, Session } from "./session.ts";
 
 /** One run of a child, from `startChild` to `childEnd`. The adapter stops the child when `signal` fires. */
@@ -9,7 +9,7 @@ export class ChildRun {
   readonly #parentSignal: AbortSignal | undefined;
   readonly #onAbort = (): void => this.stop("aborted");
   #idle: NodeJS.Timeout | undefined;
-  #stoppedAs: ChildOutcome | undefined;
+  #stoppedAs: ChildEnd | undefined;
 
   constructor(session: Session, start: ChildStart, parentSignal?: AbortSignal) {
     this.#session = session;
@@ -31,7 +31,7 @@ export class ChildRun {
   }
 
   stop(outcome: "aborted" | "timedOut" | "stopped"): void {
-    this.#stoppedAs ??= outcome;
+    this.#stoppedAs ??= { outcome };
     this.#stop.abort();
   }
 
@@ -39,15 +39,22 @@ export class ChildRun {
   async step(entries: unknown[]): Promise<void> {
     this.touch();
     const effects = await this.#session.sendForChild({ type: "childStep", run: this.start.run }, entries);
-    if (!effects || effects.some((effect) => effect.type === "stopChild")) this.stop("stopped");
+    if (saysStop(effects)) this.stop("stopped");
+  }
+
+  /** Call when the host means to repeat a failed request. If that is no use, the run stops and ends as failed. */
+  async retrying(error: ProviderError): Promise<void> {
+    const effects = await this.#session.sendForChild({ type: "childRetry", run: this.start.run, error }, []);
+    if (!saysStop(effects)) return;
+    this.#stoppedAs ??= { outcome: "failed", error };
+    this.#stop.abort();
   }
 
   /** `entries` are those that no step has carried. The answer may start another run, on a fall-back model. */
   async end(end: ChildEnd, entries: unknown[]): Promise<FlowEffect[]> {
     clearTimeout(this.#idle);
     this.#parentSignal?.removeEventListener("abort", this.#onAbort);
-    const outcome = this.#stoppedAs ?? end.outcome;
-    const event = { type: "childEnd", run: this.start.run, end: { ...end, outcome } } as const;
+    const event = { type: "childEnd", run: this.start.run, end: { ...end, ...this.#stoppedAs } } as const;
     const effects = await this.#session.sendForChild(event, entries);
     const text = "[bursar] A child agent's report was lost. It may have changed files: check the working tree first.";
     return (
@@ -57,4 +64,8 @@ export class ChildRun {
       ]
     );
   }
+}
+
+function saysStop(effects: FlowEffect[] | undefined): boolean {
+  return !effects || effects.some((effect) => effect.type === "stopChild");
 }

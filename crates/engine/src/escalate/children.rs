@@ -13,7 +13,7 @@ use bursar_protocol::config::{Job, TierName};
 use bursar_protocol::effect::{ChildStart, Effect};
 use bursar_protocol::level::Level;
 use bursar_protocol::transcript::Event;
-use bursar_protocol::wire::{ChildEnd, ChildOutcome};
+use bursar_protocol::wire::{ChildEnd, ChildOutcome, ProviderError};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -107,6 +107,12 @@ impl Children {
             run.capped = Some(format!("it has made its {} requests (`escalate.maxChildSteps`)", run.steps));
         }
         if run.capped.is_some() || run.abandoned {
+            cx.effects.push(Effect::StopChild { run: number });
+        }
+    }
+
+    pub fn retry(&self, cx: &mut Context, number: u32, error: &ProviderError) {
+        if self.runs.get(&number).is_none_or(|run| quota::spent(cx, &run.model, error).is_some()) {
             cx.effects.push(Effect::StopChild { run: number });
         }
     }

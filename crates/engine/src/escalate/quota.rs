@@ -50,6 +50,13 @@ pub fn covers(scope: &str, model: &str) -> bool {
 
 /// Marks `model`, or its account, if `error` says that the quota is spent.
 pub fn notice_error(cx: &mut Context, model: &str, error: &ProviderError) -> Option<Mark> {
+    let (scope, seconds) = spent(cx, model, error)?;
+    // The provider's own words may name the account, so they are not stored.
+    Some(set(cx, scope, seconds, "the provider says that the quota is spent"))
+}
+
+/// Whose quota `error` says is spent, and for how many seconds.
+pub fn spent(cx: &Context, model: &str, error: &ProviderError) -> Option<(String, f64)> {
     let text = error.message.to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
     let provider = model.split('/').next().unwrap_or(model);
@@ -65,8 +72,7 @@ pub fn notice_error(cx: &mut Context, model: &str, error: &ProviderError) -> Opt
     let shared = whole_account && !says(&FREE_TIER_SPENT) && !builtin::is_free(model);
     let scope = if shared { format!("{provider}/*") } else { model.to_owned() };
     let seconds = wait.unwrap_or(cx.config().escalate.quota_cooldown_hours.0 * 3600.0);
-    // The provider's own words may name the account, so they are not stored.
-    Some(set(cx, scope, seconds.clamp(60.0, 31.0 * 86_400.0), "the provider says that the quota is spent"))
+    Some((scope, seconds.clamp(60.0, 31.0 * 86_400.0)))
 }
 
 pub fn set(cx: &mut Context, scope: String, seconds: f64, reason: &str) -> Mark {
