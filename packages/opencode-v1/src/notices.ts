@@ -1,0 +1,26 @@
+import { isMainThread } from "node:worker_threads";
+import type { Api } from "./api.ts";
+
+const MIN_MS = 5000;
+const MS_PER_CHARACTER = 50;
+
+/** Toasts. A new one replaces the one on screen, so it repeats any warning that was cut short. */
+export class Notices {
+  readonly #api: Api;
+  #warnings: { text: string; until: number }[] = [];
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  async show(text: string, warning: boolean): Promise<void> {
+    this.#warnings = this.#warnings.filter(({ until }) => until > Date.now());
+    const message = [...this.#warnings.map((earlier) => earlier.text), text].join("\n\n");
+    const duration = Math.max(MIN_MS, message.length * MS_PER_CHARACTER);
+    // The terminal UI runs plugins in a worker. Elsewhere, as in `opencode run`, nobody may be there to see a toast.
+    if (warning && isMainThread) process.stderr.write(`bursar: ${text}\n`);
+    else if (warning) this.#warnings.push({ text, until: Date.now() + duration });
+    const variant = warning || this.#warnings.length > 0 ? "warning" : "info";
+    await this.#api.call("POST", "/tui/show-toast", { title: "bursar", message, variant, duration });
+  }
+}
