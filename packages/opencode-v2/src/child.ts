@@ -1,0 +1,117 @@
+import type { ChildEnd, ChildRun } from "@bursar/client";
+import type { Attachment, BusEvent, Failure, Hooks, ModelRequest, Rule } from "./api.ts";
+import { refOf } from "./catalogue.ts";
+import { toEntry, toProviderError } from "./entry.ts";
+import type { Project } from "./project.ts";
+import { Steps } from "./steps.ts";
+
+/** Beside those of its steps. Some only show that the child is alive. */
+export const CHILD_EVENTS = [
+  "permission.asked",
+  "permission.replied",
+  "session.text.delta",
+  "session.reasoning.delta",
+  "session.tool.input.delta",
+  "session.tool.progress",
+  "session.compaction.delta",
+];
+
+const NO_CHILDREN: Rule[] = ["jev_escalate", "jev_parallel", "subagent"].map((action) => ({
+  action,
+  resource: "*",
+  effect: "deny",
+}));
+/** The host would sleep through a reset time, for up to 15 minutes at a go. */
+const MAX_RETRY_SECONDS = 300;
+
+/** One run of a child session. */
+export class Child {
+  readonly parentID: string;
+  readonly #project: Project;
+  readonly #run: ChildRun;
+  readonly #steps = new Steps();
+  readonly #entries: object[] = [];
+  /** Questions about permission that nobody has answered with yes, by id. */
+  readonly #blocked = new Map<string, string>();
+  #error: Failure | undefined;
+
+  constructor(project: Project, parentID: string, run: ChildRun) {
+    this.parentID = parentID;
+    this.#project = project;
+    this.#run = run;
+  }
+
+  async run(files?: Attachment[]): Promise<{ end: ChildEnd; entries: object[] }> {
+    const { api, bus, children } = this.#project;
+    const { signal, start } = this.#run;
+    const sessionID = signal.aborted ? undefined : await this.#prepare();
+    if (!sessionID) return { end: { outcome: "lost" }, entries: [] };
+    const stop = () => this.#interrupt(sessionID);
+    children.set(sessionID, this);
+    signal.addEventListener("abort", stop);
+    try {
+      await api.session.prompt({ sessionID, text: start.prompt, files });
+      await api.session.wait({ sessionID });
+      await bus.caughtUp();
+      const { outcome } = await api.session.get({ sessionID });
+      const end: ChildEnd = {
+        child: sessionID,
+        outcome: outcome === "succeeded" ? "finished" : "failed",
+        error: this.#error && toProviderError(this.#error),
+        blocked: [...this.#blocked.values()],
+      };
+      return { end, entries: this.#entries };
+    } finally {
+      signal.removeEventListener("abort", stop);
+      await stop();
+      children.delete(sessionID);
+    }
+  }
+
+  observe(event: BusEvent): void {
+    const { type, data } = event;
+    const reply = this.#steps.observe(event);
+    if (reply) this.#entries.push(toEntry(reply));
+    if (type === "permission.asked") this.#blocked.set(data.id, `${data.action} ${data.resources.join(", ")}`);
+    if (type === "permission.replied" && data.reply !== "reject") this.#blocked.delete(data.requestID);
+    if (type === "session.execution.failed") this.#error = data.error;
+    if (type === "session.execution.interrupted") this.#error = { type: "aborted", message: "It was interrupted" };
+    this.#run.touch();
+  }
+
+  /** The caps are checked before each request but the first. Contract: never rejects. */
+  async beforeRequest({ sessionID }: ModelRequest): Promise<void> {
+    await this.#project.bus.caughtUp().catch(() => this.#run.stop("stopped"));
+    if (this.#entries.length > 0) await this.#run.step(this.#entries.splice(0));
+    if (this.#run.signal.aborted) await this.#interrupt(sessionID);
+  }
+
+  beforeRetry(retry: Hooks["retry"]): void {
+    const limit = Math.min(MAX_RETRY_SECONDS, this.#run.start.idleSeconds) * 1000;
+    if (retry.decision.retry && retry.decision.delay >= limit) retry.decision = { retry: false };
+  }
+
+  /** It fails only for a session that is gone. */
+  async #interrupt(sessionID: string): Promise<void> {
+    await this.#project.api.session.interrupt({ sessionID }).catch(() => {});
+  }
+
+  /** A child takes its parent's agent and rules anew with each run. The host passes on neither plan mode nor changes. */
+  async #prepare(): Promise<string | undefined> {
+    const { parentID } = this;
+    const { session } = this.#project.api;
+    const { resume: sessionID, label, ...start } = this.#run.start;
+    const parent = await session.get({ sessionID: parentID });
+    const agent = parent.agent ?? (await this.#project.catalogue()).agents[0]?.id ?? "";
+    const permissions = [...(parent.permissions ?? []), ...NO_CHILDREN];
+    const model = refOf(start.model, start.level);
+    if (!sessionID) return (await session.create({ parentID, title: label, agent, model, permissions })).id;
+    // A fork knows its origin's child, but must not write to it.
+    const earlier = await session.get({ sessionID }).catch(() => undefined);
+    if (earlier?.parentID !== parentID) return undefined;
+    if (earlier.agent !== agent) await session.switchAgent({ sessionID, agent });
+    await session.update({ sessionID, permissions });
+    await session.switchModel({ sessionID, model });
+    return sessionID;
+  }
+}

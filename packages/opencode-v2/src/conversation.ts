@@ -1,0 +1,94 @@
+import { type AppliedEffect, Edits, type SavedEdits, type Sync } from "@bursar/client";
+import type { RequestMessage, RequestPart, SessionInfo } from "./api.ts";
+import { History, type Note } from "./history.ts";
+import type { Project } from "./project.ts";
+import { isNotice } from "./screen.ts";
+
+interface Saved {
+  edits?: SavedEdits;
+  notes?: Note[];
+}
+
+export function storageKey(sessionID: string): string {
+  return `session/${sessionID}`;
+}
+
+/** What the parent's model sees: the host's messages with bursar's changes, which are kept in the host's storage. */
+export class Conversation {
+  readonly history: History;
+  readonly #project: Project;
+  readonly #storageKey: string;
+  #edits: Edits;
+  #notes: Note[];
+
+  static async load(project: Project, { id, fork }: SessionInfo): Promise<Conversation> {
+    const { storage } = project.api;
+    const own = await storage.get(storageKey(id));
+    const saved = (own ?? (fork && (await storage.get(storageKey(fork.sessionID)))) ?? {}) as Saved;
+    if (fork && !own) await storage.set(storageKey(id), saved);
+    return new Conversation(project, id, saved);
+  }
+
+  private constructor(project: Project, sessionID: string, { edits, notes = [] }: Saved) {
+    this.history = new History(project, sessionID, () => this.#notes);
+    this.#project = project;
+    this.#storageKey = storageKey(sessionID);
+    this.#edits = new Edits(edits);
+    this.#notes = notes;
+  }
+
+  async sync(afresh: boolean, withheld: Iterable<string>): Promise<Sync> {
+    await this.history.update(afresh);
+    const { reset, entries } = this.history.take(withheld);
+    const current = this.#edits.shown(reset).filter(({ id }) => this.history.has(id.split("/", 1).join()));
+    return { reset, entries, shown: current };
+  }
+
+  /** An edit that cannot be saved is not made. */
+  async edit(effect: Extract<AppliedEffect, { type: "replace" | "dropThinking" }>): Promise<void> {
+    const before = this.#edits.save();
+    this.#edits.apply(effect);
+    await this.#save().catch((error) => {
+      this.#edits = new Edits(before);
+      throw error;
+    });
+  }
+
+  /** Adds text after the last of `messages`, for this request and all later ones. */
+  async addNote(messages: RequestMessage[], text: string): Promise<void> {
+    const last = messages.findLast((message) => this.history.keyOf(message.id) && !isNotice(message));
+    const note = { after: this.history.keyOf(last?.id) ?? "", text };
+    this.#notes.push(note);
+    this.history.addNote(note);
+    await this.#save();
+  }
+
+  /** Needs nothing from the binary, so a pruned session still fits when that is dead. */
+  show(messages: RequestMessage[]): RequestMessage[] {
+    const notes = Map.groupBy(this.#notes, ({ after }) => after);
+    const shown: RequestMessage[] = [];
+    let key = "";
+    for (const [index, message] of messages.entries()) {
+      if (isNotice(message)) continue;
+      // Results have no id: they follow their reply.
+      if (message.role !== "tool") key = this.history.keyOf(message.id) ?? "";
+      if (this.#edits.dropsThinking(key)) message.content = message.content.filter(({ type }) => type !== "reasoning");
+      for (const part of message.content) {
+        if (part.type === "tool-result") replace(part, this.#edits.output(`${key}/${part.id}`));
+      }
+      if (message.content.length > 0) shown.push(message);
+      if (!key || messages[index + 1]?.role === "tool") continue;
+      for (const { text } of notes.get(key) ?? []) shown.push({ role: "user", content: [{ type: "text", text }] });
+    }
+    return shown;
+  }
+
+  #save(): Promise<void> {
+    const saved: Saved = { edits: this.#edits.save(), notes: this.#notes };
+    return this.#project.api.storage.set(this.#storageKey, saved);
+  }
+}
+
+function replace(part: RequestPart, text: string | undefined): void {
+  if (text !== undefined) part.result = { type: part.result?.type === "error" ? "error" : "text", value: text };
+}

@@ -1,0 +1,212 @@
+import { type FlowEffect, find, type RunChild, Session } from "@bursar/client";
+import type { Attachment, BusEvent, Hooks, ModelRequest, Prompt, SessionInfo } from "./api.ts";
+import { idOf } from "./catalogue.ts";
+import { Child } from "./child.ts";
+import { Conversation } from "./conversation.ts";
+import { toProviderError } from "./entry.ts";
+import { OpenCodeHost } from "./host.ts";
+import type { Project } from "./project.ts";
+import { isNotice } from "./screen.ts";
+
+const RUN_ENDS = ["session.execution.succeeded", "session.execution.failed", "session.execution.interrupted"];
+export const PARENT_EVENTS = ["session.execution.started", ...RUN_ENDS, "session.model.selected"];
+
+/** Turns the hooks and events of a user's session into the engine's events, and acts on the answers. */
+export class Parent {
+  readonly session: Session;
+  readonly host: OpenCodeHost;
+  readonly #project: Project;
+  /** The answer to a prompt. The host cannot abort the prompt's hook, so a child waits for the request's. */
+  #opening: { effects: FlowEffect[]; files?: Attachment[] } | undefined;
+  #inTask = false;
+  /** A request of this run has been prepared. */
+  #requested = false;
+  /** A step has ended, and the engine has not been told. */
+  #stepped = false;
+  /** Fires when the run ends, which stops its children. */
+  #run = new AbortController();
+  #queue: Promise<unknown> = Promise.resolve();
+
+  static async load(project: Project, info: SessionInfo): Promise<Parent> {
+    return new Parent(project, new OpenCodeHost(project, info, await Conversation.load(project, info)));
+  }
+
+  private constructor(project: Project, host: OpenCodeHost) {
+    this.#project = project;
+    this.host = host;
+    this.session = new Session(project.sidecar, host);
+  }
+
+  observe(event: BusEvent): void {
+    const { type, data } = event;
+    this.host.conversation.history.observe(event);
+    if (type === "session.model.selected") this.host.info.model = data.model;
+    if (type === "session.inbox.cancelled") this.host.waiting.delete(data.inboxID);
+    if (type === "session.step.ended") this.#stepped = true;
+    if (type === "session.execution.started") this.#startRun();
+    if (RUN_ENDS.includes(type)) this.#endRun(type === "session.execution.interrupted");
+  }
+
+  async prompt({ messageID, prompt }: Hooks["prompt"]): Promise<void> {
+    await this.#refresh();
+    if (this.host.screen.running || this.host.info.revert) this.host.waiting.set(messageID, prompt);
+    else await this.#inOrder(() => this.#startTask(prompt));
+  }
+
+  /** Whatever fails on the way, the request still gets the saved changes. */
+  async request(request: ModelRequest): Promise<void> {
+    await this.#inOrder(() => this.#beforeRequest(request));
+    await this.show(request);
+    await this.host.applyLevel(request);
+  }
+
+  /** Gives a request of any kind the conversation as the parent sees it. */
+  async show(request: ModelRequest): Promise<void> {
+    const { conversation } = this.host;
+    await conversation.history.update().catch((error) => this.session.fail(error));
+    request.messages = conversation.show(request.messages);
+  }
+
+  /** The parent has finished. Input added here continues the same run. */
+  idle(): Promise<void> {
+    return this.#inOrder(async () => {
+      if (!(await this.#joinRun())) return;
+      const text = await this.#report(await this.#endStep(false));
+      if (text) await this.#project.api.session.synthetic({ sessionID: this.host.id, text, resume: false });
+      else await this.#endTask(false);
+    });
+  }
+
+  async retry(retry: Hooks["retry"]): Promise<void> {
+    await this.#project.bus.caughtUp();
+    // The host's compaction may use a model of its own, and the user may have picked another by now.
+    if (idOf(retry.model) !== (await this.host.state()).model) return;
+    const effects = await this.session.send({ type: "providerError", ...toProviderError(retry.error) });
+    if (find(effects, "retry")) retry.decision = { retry: true, delay: 0 };
+  }
+
+  async compaction(request: Hooks["compaction"]): Promise<void> {
+    await this.#inOrder(async () => {
+      if (!(await this.#joinRun())) return;
+      const summary = find(await this.session.send({ type: "hostCompaction" }), "checkpoint")?.text;
+      // The checkpoint holds the tail whole. The host's own would repeat it, cut without a marker.
+      if (summary) request.result = { summary, metadata: { keepID: null } };
+    });
+    await this.show(request);
+  }
+
+  async command(name: string, args: string): Promise<void> {
+    await this.#refresh().catch((error) => this.session.fail(error));
+    await this.host.screen.show(await this.session.command(name, args));
+  }
+
+  async tool(name: string, input: unknown, signal: AbortSignal): Promise<{ text: string; isError: boolean }> {
+    return this.session.tool(name, input, this.#runChild(), signal);
+  }
+
+  /** Stops the children too. Contract: never rejects. */
+  async close(deleted = false): Promise<void> {
+    this.#run.abort();
+    await this.#queue;
+    if (deleted) this.host.conversation.history.forget();
+    await this.session.close(deleted);
+  }
+
+  async #beforeRequest({ messages, model, sessionID }: ModelRequest): Promise<void> {
+    const { conversation, waiting } = this.host;
+    if (!(await this.#joinRun())) return;
+    const isFirst = !this.#requested;
+    this.#requested = true;
+    this.host.info.model ??= model;
+    await conversation.history.update();
+    if (isFirst && this.#hasOnlyNotices(messages)) {
+      await this.#project.api.session.interrupt({ sessionID });
+      return;
+    }
+    const note = async (effects: FlowEffect[], files?: Attachment[]) => {
+      const text = await this.#report(effects, files);
+      if (text) await conversation.addNote(messages, text);
+    };
+    if (isFirst && !this.#inTask) await this.session.open();
+    const delivered = [...waiting].filter(([id]) => conversation.history.keyOf(id));
+    const prompt = delivered.at(-1)?.[1];
+    if (prompt) await this.#startTask(prompt);
+    for (const [id] of delivered) waiting.delete(id);
+    const opening = this.#opening;
+    this.#opening = undefined;
+    await (opening ? note(opening.effects, opening.files) : note(await this.#endStep(true)));
+  }
+
+  /** A manual compaction wakes the session, which then takes the lines in its inbox for a prompt. */
+  #hasOnlyNotices(messages: ModelRequest["messages"]): boolean {
+    const spoken = messages.filter(({ role }) => role !== "system");
+    const last = spoken.findLast((message) => !isNotice(message));
+    const isCheckpoint = this.host.conversation.history.keyOf(last?.id)?.startsWith("compaction");
+    return last !== spoken.at(-1) && (!last || last.role === "assistant" || isCheckpoint === true);
+  }
+
+  async #startTask({ text, files }: Prompt): Promise<void> {
+    await this.#endTask(false);
+    this.#inTask = true;
+    this.#stepped = false;
+    this.#opening = { effects: await this.session.send({ type: "prompt", text }), files };
+  }
+
+  async #endStep(continues: boolean): Promise<FlowEffect[]> {
+    if (!this.#stepped) return [];
+    this.#stepped = false;
+    return this.session.send({ type: "stepEnd", continues });
+  }
+
+  async #endTask(aborted: boolean): Promise<void> {
+    if (!this.#inTask) return;
+    this.#inTask = false;
+    // A child that no request came for never starts, and the engine must hear of that.
+    await this.session.delegate(this.#opening?.effects ?? [], this.#runChild(), AbortSignal.abort());
+    this.#opening = undefined;
+    await this.session.send({ type: "taskEnd", aborted });
+  }
+
+  #startRun(): void {
+    this.#run = new AbortController();
+    this.host.screen.running = true;
+  }
+
+  /** For the hooks of a run, which may be the first sign of it. False if it has been aborted since. */
+  async #joinRun(): Promise<boolean> {
+    await this.#project.bus.caughtUp();
+    this.host.screen.running = !this.#run.signal.aborted;
+    return this.host.screen.running;
+  }
+
+  #endRun(aborted: boolean): void {
+    const { screen } = this.host;
+    this.#run.abort();
+    this.#requested = this.#stepped = screen.running = false;
+    void this.#inOrder(async () => {
+      await this.#endTask(aborted);
+      if (!screen.running) await screen.release();
+    });
+  }
+
+  /** Runs the child that `effects` start, if any. Returns what the parent should read. */
+  async #report(effects: FlowEffect[], files?: Attachment[]): Promise<string | undefined> {
+    return find(await this.session.delegate(effects, this.#runChild(files), this.#run.signal), "message")?.text;
+  }
+
+  #runChild(files?: Attachment[]): RunChild {
+    return (run) => new Child(this.#project, this.host.id, run).run(files);
+  }
+
+  async #refresh(): Promise<void> {
+    await this.#project.bus.caughtUp();
+    this.host.info = await this.#project.api.session.get({ sessionID: this.host.id });
+  }
+
+  /** An abort leaves a hook running, so the next one waits for it. Contract: never rejects. */
+  #inOrder(work: () => Promise<void>): Promise<void> {
+    const done = this.#queue.then(work).catch((error) => this.session.fail(error));
+    this.#queue = done;
+    return done;
+  }
+}

@@ -1,0 +1,55 @@
+import { stripVTControlCharacters } from "node:util";
+import type { RequestMessage } from "./api.ts";
+import type { Project } from "./project.ts";
+
+/** A line's `description` is for the user. Its text is for the model, which sees it only once bursar is removed. */
+const NOTICE_TEXT = "[A line was shown to the user here. It needs no answer.]";
+
+/** What the terminal UI's part of the plugin is told. */
+export interface ScreenUpdate {
+  sessionID: string;
+  status?: string;
+  /** A line that cannot enter the transcript yet. */
+  held?: { text: string; warning: boolean };
+}
+
+export function isNotice({ role, content }: RequestMessage): boolean {
+  return role === "user" && content[0]?.text === NOTICE_TEXT;
+}
+
+/**
+ * Lines in a session's transcript. The host takes each as input, and answers input that arrives during a turn's last
+ * request with one more request. So while the session runs, lines are held until a tool starts or the turn ends.
+ */
+export class Screen {
+  running = false;
+  readonly #project: Project;
+  readonly #sessionID: string;
+  readonly #held: string[] = [];
+
+  constructor(project: Project, sessionID: string) {
+    this.#project = project;
+    this.#sessionID = sessionID;
+  }
+
+  async show(line: string, warning = false): Promise<void> {
+    const text = stripVTControlCharacters(line);
+    this.#held.push(text);
+    await (this.running ? this.#update({ held: { text, warning } }) : this.release());
+  }
+
+  async release(): Promise<void> {
+    for (const description of this.#held.splice(0)) {
+      const line = { text: NOTICE_TEXT, description, metadata: { source: "bursar" } };
+      await this.#project.api.session.synthetic({ sessionID: this.#sessionID, ...line, resume: false });
+    }
+  }
+
+  setStatus(status: string): Promise<void> {
+    return this.#update({ status });
+  }
+
+  #update(update: Omit<ScreenUpdate, "sessionID">): Promise<void> {
+    return this.#project.bus.emit("screen", { sessionID: this.#sessionID, ...update });
+  }
+}

@@ -1,0 +1,145 @@
+// OpenCode V2, one server for all sessions.
+
+import { once } from "node:events";
+import { join } from "node:path";
+import { DEFAULT_MODEL } from "../models.js";
+import { writeFile } from "../sandbox.js";
+import { environment, Server } from "./opencode-v2/server.js";
+
+export const can = { restart: true, fork: true, readOnly: true, compactionReserve: true, signedThinking: true };
+
+export const tools = {
+  shell: (command) => ["shell", { command }],
+  read: (path) => ["read", { path }],
+  write: (path, content) => ["write", { path, content }],
+};
+
+const server = new Server();
+let started;
+
+function ref(model, variant) {
+  const [providerID, id] = model.split("/");
+  return { providerID, id, variant };
+}
+
+/** `hostSettings` and `permissions` are OpenCode's own. */
+export async function open({
+  sandbox,
+  provider,
+  model,
+  level,
+  readOnly,
+  compactionReserve,
+  hostSettings,
+  permissions,
+}) {
+  started ??= server.start(environment(provider.url));
+  await started;
+  writeFile(join(sandbox.project, "opencode.json"), { compaction: { buffer: compactionReserve }, ...hostSettings });
+  // As the terminal UI does, name the model even if it is the default. A title saves the request for one.
+  const { id } = await server.call("POST", "/session", {
+    title: "Test",
+    location: { directory: sandbox.project },
+    model: ref(model ?? DEFAULT_MODEL, level),
+    agent: readOnly ? "plan" : undefined,
+    permissions,
+  });
+  return new OpenCodeSession(id, provider);
+}
+
+export async function stop() {
+  if (started) await server.kill();
+  started = undefined;
+}
+
+class OpenCodeSession {
+  notices = [];
+  /** What the terminal UI's footer would show. */
+  status;
+  server = server;
+  #provider;
+  /** Lines that wait for their place in the transcript. */
+  #held = [];
+  #runsEnded = 0;
+  #withPlugin = true;
+
+  constructor(id, provider) {
+    this.id = id;
+    this.#provider = provider;
+    server.on("event", this.#observe);
+  }
+
+  async prompt(text) {
+    await this.#run("prompt", { text });
+    const last = (await this.call("GET", "context")).findLast(({ type }) => type === "assistant");
+    return last?.content.flatMap((part) => (part.type === "text" ? part.text : [])).join("");
+  }
+
+  async command(line) {
+    const [, name, text] = /^\/(\S+) ?(.*)$/s.exec(line);
+    const isReply = (notice) => !notice.startsWith("bursar: ");
+    await this.call("POST", "command", { name, text });
+    await this.#until(() => this.notices.some(isReply));
+    return this.notices.splice(this.notices.findIndex(isReply), 1)[0];
+  }
+
+  abort() {
+    return this.call("POST", "interrupt");
+  }
+
+  compact() {
+    return this.#run("compact", {});
+  }
+
+  pickModel(id) {
+    return this.call("POST", "model", { model: ref(id) });
+  }
+
+  async pickLevel(variant) {
+    const { model } = await this.call("GET");
+    await this.call("POST", "model", { model: { ...model, variant } });
+  }
+
+  async restart({ withPlugin = true } = {}) {
+    this.#withPlugin = withPlugin;
+    await server.kill();
+    await server.start(environment(this.#provider.url, { withPlugin }));
+  }
+
+  async fork() {
+    return new OpenCodeSession((await this.call("POST", "fork", {})).id, this.#provider);
+  }
+
+  async close() {
+    server.off("event", this.#observe);
+    // The test may have deleted the session.
+    await this.abort().catch(() => {});
+    if (!this.#withPlugin) await stop();
+  }
+
+  /** Any of the session's endpoints. */
+  call(method, path, body) {
+    return server.call(method, `/session/${[this.id, path].filter(Boolean).join("/")}`, body);
+  }
+
+  async #run(path, body) {
+    const before = this.#runsEnded;
+    await this.call("POST", path, body);
+    await this.#until(() => this.#runsEnded > before && this.#held.length === 0);
+  }
+
+  async #until(condition) {
+    while (!condition()) await once(server, "event");
+  }
+
+  #observe = ({ type, data }) => {
+    if (data?.sessionID !== this.id) return;
+    if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) this.#runsEnded++;
+    if (type === "rpc.bursar.screen") this.status = data.status ?? this.status;
+    if (data.held) this.#held.push(data.held.text);
+    if (data.item?.payload.metadata?.source === "bursar") {
+      this.notices.push(data.item.payload.description);
+      if (this.#held[0] === this.notices.at(-1)) this.#held.shift();
+    }
+  };
+}
