@@ -3,6 +3,7 @@
 mod commands;
 mod models;
 mod output;
+mod serve;
 mod settings;
 
 use clap::Parser;
@@ -17,6 +18,7 @@ enum Command {
     Judge(commands::judge::Args),
     Config(commands::config::Args),
     Completions(commands::completions::Args),
+    Serve(serve::Args),
 }
 
 fn main() -> ExitCode {
@@ -25,6 +27,7 @@ fn main() -> ExitCode {
         Command::Judge(args) => commands::judge::run(&args),
         Command::Config(args) => commands::config::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
+        Command::Serve(args) => serve::run(&args),
     };
     output::finish(result)
 }

@@ -22,6 +22,10 @@ pub enum Output {
         id: u32,
         effects: Vec<Effect>,
     },
+    /// The session has left memory: `open` it, then ask again.
+    NotOpen {
+        id: u32,
+    },
     /// The request could not be served and changed nothing.
     Failure {
         id: u32,

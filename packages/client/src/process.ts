@@ -15,6 +15,9 @@ interface Pending {
 /** The process is missing, dead or hung. */
 export class ProcessFault extends Error {}
 
+/** The binary has let an idle session go. */
+export class NotOpen extends Error {}
+
 /** One life of `bursar serve`. It exits by itself when the host does, since its input ends. */
 export class ServeProcess {
   /** Why it ended, with the remedy. */
@@ -71,12 +74,13 @@ export class ServeProcess {
 
   #receive(line: string): void {
     const output = parse(line);
-    if (output?.type === "response" || output?.type === "failure") {
+    if (output?.type === "response" || output?.type === "notOpen" || output?.type === "failure") {
       const pending = this.#pending.get(output.id);
       this.#pending.delete(output.id);
       clearTimeout(pending?.timer);
       if (output.type === "response") pending?.resolve(output.effects);
-      else pending?.reject(new Error(output.problem));
+      else
+        pending?.reject(output.type === "notOpen" ? new NotOpen("the session is not open") : new Error(output.problem));
     } else if (output?.type !== "hello" || output.protocol !== PROTOCOL_VERSION) {
       this.hopeless = true;
       this.#end("the binary and the plugin are of different versions. Run `bursar install` again");

@@ -136,7 +136,7 @@ export const COMMANDS = [
 /**
  * A line from the binary. The first is always `hello`.
  */
-export type Output = { "type": "hello", protocol: number, version: string, } | { "type": "response", id: number, effects: Array<Effect>, } | { "type": "failure", id: number, problem: string, };
+export type Output = { "type": "hello", protocol: number, version: string, } | { "type": "response", id: number, effects: Array<Effect>, } | { "type": "notOpen", id: number, } | { "type": "failure", id: number, problem: string, };
 
 /**
  * A line from the adapter. The requests of one session are answered in order.

@@ -1,5 +1,5 @@
 import { ChildRun } from "./child-run.ts";
-import { ProcessFault, type ServeProcess } from "./process.ts";
+import { NotOpen, ProcessFault, type ServeProcess } from "./process.ts";
 import type { ChildEnd, Effect, HostEvent, HostState, Model, Opening, Sync } from "./protocol.generated.ts";
 import type { Sidecar } from "./sidecar.ts";
 
@@ -145,9 +145,17 @@ export class Session {
     const turn = this.#queue.then(async () => {
       if (this.#openIn?.fault) throw this.#openIn.fault;
       const process = this.#openIn ?? this.#sidecar.process();
-      if (!this.#openIn) effects.push(...(await this.#ask(process, { type: "open", ...(await this.#host.opening()) })));
-      this.#openIn = process;
-      effects.push(...(await ask(process)));
+      const open = async (): Promise<void> => {
+        effects.push(...(await this.#ask(process, { type: "open", ...(await this.#host.opening()) })));
+        this.#openIn = process;
+      };
+      if (!this.#openIn) await open();
+      const answer = await ask(process).catch(async (error: unknown) => {
+        if (!(error instanceof NotOpen)) throw error;
+        await open();
+        return ask(process);
+      });
+      effects.push(...answer);
     });
     this.#queue = turn.catch(() => {});
     try {

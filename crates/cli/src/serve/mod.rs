@@ -1,0 +1,90 @@
+//! `bursar serve`: the engine behind standard input and output. It ends when its input does.
+
+mod entries;
+mod errands;
+mod ledger;
+mod live;
+mod worker;
+
+use anyhow::{Context, bail};
+use bursar_config::Environment;
+use bursar_history::input::MAX_LINE_BYTES;
+use bursar_history::json;
+use bursar_protocol::wire::{HostEvent, Output, PROTOCOL_VERSION, Request};
+use bursar_store::Store;
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+
+/// Speak to a host's adapter on standard input and output. The adapters start this themselves
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args) -> anyhow::Result<()> {
+    send(&Output::Hello { protocol: PROTOCOL_VERSION, version: env!("CARGO_PKG_VERSION").into() });
+    let environment = &Environment::of_process()?;
+    // A thread for each session, so that one session's slow judge or long history holds up no other.
+    thread::scope(|scope| {
+        let mut workers: HashMap<String, Sender<Request>> = HashMap::new();
+        let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
+        while let Some(request) = next_request(&mut input)? {
+            let (session, closes) = (request.session.clone(), matches!(request.event, HostEvent::Close { .. }));
+            let start = || {
+                let (sender, requests) = mpsc::channel();
+                scope.spawn(move || worker::serve(environment, &requests));
+                sender
+            };
+            workers
+                .entry(session.clone())
+                .or_insert_with(start)
+                .send(request)
+                .ok()
+                .context("a session's thread ended")?;
+            if closes {
+                workers.remove(&session);
+            }
+        }
+        anyhow::Ok(())
+    })?;
+    // With the host gone, nobody waits for this.
+    if let Some(store) = Store::open_existing(&environment.paths().data_dir)? {
+        store.sweep()?;
+    }
+    Ok(())
+}
+
+/// A request that cannot be read is refused by its id. Without one there is nobody to answer, so that is fatal.
+fn next_request(input: &mut impl BufRead) -> anyhow::Result<Option<Request>> {
+    #[derive(serde::Deserialize)]
+    struct Addressed {
+        id: u32,
+    }
+    loop {
+        let mut bytes = Vec::new();
+        if input.take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? > MAX_LINE_BYTES {
+            bail!("a request is longer than {} MiB; start a new session", MAX_LINE_BYTES >> 20);
+        }
+        // A line with no end was cut off by the host's exit.
+        if bytes.last() != Some(&b'\n') {
+            return Ok(None);
+        }
+        let line = String::from_utf8_lossy(&bytes);
+        match json::parse(&line) {
+            Ok(request) => return Ok(Some(request)),
+            Err(_) if line.trim().is_empty() => {}
+            Err(error) => {
+                let problem = format!("a request cannot be read ({error}). Run `bursar install` again");
+                let Addressed { id } = json::parse(&line).ok().context(problem.clone())?;
+                send(&Output::Failure { id, problem });
+            }
+        }
+    }
+}
+
+fn send(output: &Output) {
+    let mut line = serde_json::to_vec(output).expect("outputs are plain data");
+    line.push(b'\n');
+    // If the host is gone, the input ends next.
+    let _ = io::stdout().lock().write_all(&line);
+}
