@@ -42,9 +42,6 @@ impl Decoders {
     }
 
     fn of(&mut self, run: Option<u32>) -> &mut dyn LiveDecoder {
-        self.by_run
-            .entry(run)
-            .or_insert_with(|| live::decoder(self.format).expect("each adapter has a decoder"))
-            .as_mut()
+        self.by_run.entry(run).or_insert_with(|| live::decoder(self.format)).as_mut()
     }
 }
