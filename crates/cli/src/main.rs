@@ -1,5 +1,6 @@
 //! The `bursar` binary.
 
+mod chosen_judge;
 mod commands;
 mod models;
 mod output;

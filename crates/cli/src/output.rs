@@ -15,6 +15,10 @@ pub fn warn(message: impl Display) {
     report("warning", message);
 }
 
+pub fn note(message: impl Display) {
+    report("note", message);
+}
+
 /// The exit code for a command's result. A reader that closed the pipe has what it wanted.
 pub fn finish(result: anyhow::Result<()>) -> ExitCode {
     let Err(error) = result else { return ExitCode::SUCCESS };

@@ -6,6 +6,7 @@ use bursar_protocol::Millis;
 use bursar_protocol::config::Job;
 use bursar_protocol::transcript::Usage;
 use serde_json::Map;
+use std::fmt;
 
 /// One of the engine's questions, however many requests it took.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +42,13 @@ impl Cost {
             ..Usage::default()
         };
         Cost { model: other.model, usage, usd: self.usd.into_iter().chain(other.usd).reduce(|a, b| a + b) }
+    }
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} tokens", self.usage.input)?;
+        self.usd.map_or(Ok(()), |usd| write!(f, " (${usd:.6})"))
     }
 }
 

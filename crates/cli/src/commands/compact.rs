@@ -1,4 +1,4 @@
-use crate::output;
+use crate::{chosen_judge, output};
 use bursar_engine::compact::plan::{Budget, Plan, Why, old_outputs, plan};
 use bursar_engine::item::Item;
 use bursar_engine::judge::Judge;
@@ -6,7 +6,6 @@ use bursar_engine::text::one_line;
 use bursar_history::input::Input;
 use bursar_history::{Record, neutral};
 use bursar_protocol::bounded::Share;
-use rayon::prelude::*;
 use std::path::PathBuf;
 
 /// Show what stays of a saved session's old tool output, and why. Nothing is changed or archived
@@ -21,6 +20,8 @@ pub struct Args {
     /// How many of the newest tool outputs stay whole, outside the bound
     #[arg(long, value_name = "N")]
     pin: Option<usize>,
+    #[command(flatten)]
+    judge: chosen_judge::Flag,
     /// Write the compacted sessions in the neutral form, one to a line
     #[arg(long)]
     json: bool,
@@ -34,17 +35,18 @@ struct Compacted {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let config = crate::settings::load()?.config;
-    let judge = crate::models::embedded_judge()?;
-    let live = &config.compact;
-    let (keep, pin) = (args.keep.unwrap_or(live.keep.0), args.pin.unwrap_or(live.pin.0 as usize));
+    let mut config = crate::settings::load()?.config;
+    let live = &mut config.compact;
+    live.keep.0 = args.keep.unwrap_or(live.keep.0);
+    let (keep, pin) = (live.keep.0, args.pin.unwrap_or(live.pin.0 as usize));
+    let panel = args.judge.panel(&config)?;
     let mut input = Input::open(&args.file)?;
     let records = bursar_history::records(&mut input)?;
     input.warnings.iter().for_each(output::warn);
-    let results: Vec<_> = records.into_par_iter().map(|record| compact(record, args, keep, pin, &judge)).collect();
-    let sessions = results.into_iter().collect::<anyhow::Result<Vec<_>>>()?;
+    let (sessions, ending) = chosen_judge::ask_each(&panel, records, |record| compact(record, args, keep, pin, &panel));
     sessions.iter().filter_map(|session| session.warning.as_ref()).for_each(output::warn);
-    Ok(output::print_lines(sessions.iter().map(|session| &session.text))?)
+    output::print_lines(sessions.iter().map(|session| &session.text))?;
+    ending
 }
 
 fn share(text: &str) -> Result<f64, String> {

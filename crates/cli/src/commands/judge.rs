@@ -1,6 +1,7 @@
-use crate::output;
-use bursar_engine::judge::{FailureQuestion, Judge, TaskQuestion};
+use crate::{chosen_judge, output};
+use bursar_engine::judge::{Answer, FailureQuestion, Judge, TaskQuestion};
 use bursar_history::input::{Input, Line};
+use bursar_judges::Panel;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -9,6 +10,8 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 pub struct Args {
     question: Question,
+    #[command(flatten)]
+    judge: chosen_judge::Flag,
     /// JSON lines; may be `-` or end in `.xz`
     file: PathBuf,
 }
@@ -36,27 +39,30 @@ struct ToolResult {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let judge = crate::models::embedded_judge()?;
+    let panel = args.judge.panel(&crate::settings::load()?.config)?;
     let mut input = Input::open(&args.file)?;
     let lines = input.records()?;
     input.warnings.iter().for_each(output::warn);
-    let answers = match args.question {
-        Question::Difficulty => answer_each(&lines, |prompt| difficulty(&judge, prompt))?,
-        Question::Failure => answer_each(&lines, |result| failure(&judge, result))?,
-    };
-    Ok(output::print_lines(answers)?)
+    match args.question {
+        Question::Difficulty => answer_each(&panel, &lines, difficulty),
+        Question::Failure => answer_each(&panel, &lines, failure),
+    }
 }
 
 /// Reads every line before it asks about any, so that a broken file costs no judge call.
-fn answer_each<T: serde::de::DeserializeOwned>(
+fn answer_each<T: serde::de::DeserializeOwned + Send>(
+    panel: &Panel,
     lines: &[Line],
-    ask: impl Fn(T) -> anyhow::Result<Value>,
-) -> anyhow::Result<Vec<Value>> {
-    lines.iter().map(Line::parse).collect::<Result<Vec<T>, _>>()?.into_iter().map(ask).collect()
+    ask: fn(&dyn Judge, T) -> anyhow::Result<Value>,
+) -> anyhow::Result<()> {
+    let records = lines.iter().map(Line::parse).collect::<Result<Vec<T>, _>>()?;
+    let (answers, ending) = chosen_judge::ask_each(panel, records, |record| ask(panel, record));
+    output::print_lines(answers)?;
+    ending
 }
 
 fn difficulty(judge: &dyn Judge, Prompt { id, text }: Prompt) -> anyhow::Result<Value> {
-    let answer = judge.task(&TaskQuestion { prompt: &text, history: &[], previous: None })?.value;
+    let Answer { value: answer, by } = judge.task(&TaskQuestion { prompt: &text, history: &[], previous: None })?;
     let probabilities = json!({ "hard": rounded(answer.hard), "easy": rounded(1.0 - answer.hard) });
     Ok(json!({
         "id": id,
@@ -66,19 +72,20 @@ fn difficulty(judge: &dyn Judge, Prompt { id, text }: Prompt) -> anyhow::Result<
         "kind": answer.kind,
         "long": answer.long,
         "complaint": answer.complaint,
+        "judge": by,
     }))
 }
 
 fn failure(judge: &dyn Judge, result: ToolResult) -> anyhow::Result<Value> {
     let ToolResult { id, output, command, exit_code } = result;
     let question = FailureQuestion { output: &output, command: command.as_deref(), exit_code, is_error: None };
-    let answer = judge.failure(&question)?.value;
+    let Answer { value: answer, by } = judge.failure(&question)?;
     let probabilities = json!({
         "reasoning": rounded(answer.reasoning),
         "environment": rounded(answer.environment),
         "none": rounded(answer.none),
     });
-    Ok(json!({ "id": id, "verdict": answer.class(), "probabilities": probabilities }))
+    Ok(json!({ "id": id, "verdict": answer.class(), "probabilities": probabilities, "judge": by }))
 }
 
 fn rounded(probability: f32) -> f64 {

@@ -77,9 +77,8 @@ impl Panel {
         self.remotes.iter().flat_map(Remote::end_event).collect()
     }
 
-    /// Whether the judge of `job` costs time or money.
-    pub fn is_remote_for(&self, job: Job) -> bool {
-        self.remote(job).is_some()
+    pub fn has_remote(&self) -> bool {
+        !self.remotes.is_empty()
     }
 
     fn remote(&self, job: Job) -> Option<&Remote> {
@@ -179,6 +178,6 @@ impl Judge for Panel {
     }
 
     fn is_remote(&self) -> bool {
-        self.is_remote_for(Job::Think)
+        self.remote(Job::Think).is_some()
     }
 }

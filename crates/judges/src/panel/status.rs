@@ -4,7 +4,6 @@ use super::Panel;
 use crate::remote::Remote;
 use crate::remote::key::Key;
 use crate::remote::questions::task::{self, Task};
-use crate::report::Cost;
 use bursar_engine::judge::{Judge, TaskQuestion};
 use bursar_protocol::config::{Job, JudgeName};
 
@@ -61,13 +60,12 @@ impl Panel {
         } else {
             String::new()
         };
-        let Cost { model, usage, usd } = report.cost.unwrap_or_default();
+        let cost = report.cost.unwrap_or_default();
         Ok(format!(
-            "The {judge} judge works: {model} answered in {} ms for {} tokens{}. \
+            "The {judge} judge works: {} answered in {} ms, for {cost}. \
              It found \"{SAMPLE}\" {}, with a probability of {:.2} for hard.{slow}",
+            cost.model,
             report.latency_ms,
-            usage.input,
-            usd.map(|usd| format!(" (${usd:.6})")).unwrap_or_default(),
             format!("{:?}", answer.verdict).to_lowercase(),
             answer.hard,
         ))
