@@ -22,6 +22,8 @@ export const PROVIDERS = {
   signing: { wire: "anthropic", models: [model("claude-opus-5-6", 4)] },
 };
 
+export const MODELS = Object.values(PROVIDERS).flatMap((provider) => provider.models);
+
 /** The model that the host's own settings name. */
 export const DEFAULT_MODEL = "mock/cheap";
 

@@ -24,6 +24,7 @@ export function writeFile(path, content, options) {
 }
 
 export class Sandbox {
+  binary = BINARY;
   folder = fs.mkdtempSync(join(ROOT, "test-"));
   project = join(this.folder, "project");
   settingsFile = join(this.folder, "config/bursar/bursar.jsonc");

@@ -63,8 +63,8 @@ export class Children {
       });
       // Pi skips this event for a call that an extension has blocked.
       child.on("tool_result", ({ toolCallId }) => void unanswered.delete(toolCallId));
-      child.on("turn_end", async ({ toolResults }) => {
-        if (toolResults.length > 0) await run.step(newEntries());
+      child.on("turn_end", async ({ outcome }) => {
+        if (outcome === "completed") await run.step(newEntries());
       });
     });
     const { session } = await createAgentSession({

@@ -8,7 +8,7 @@ import { DEFAULT_MODEL, LEVELS, PROVIDERS } from "../models.js";
 import { LAUNCHER, REPOSITORY, ROOT, writeFile } from "../sandbox.js";
 
 const CLI = join(REPOSITORY, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
-const ADAPTER = join(REPOSITORY, "packages/pi/src/index.ts");
+export const ADAPTER = join(REPOSITORY, "packages/pi/src/index.ts");
 
 export const can = { restart: true, fork: true, readOnly: true, compactionReserve: true, signedThinking: true };
 
@@ -97,8 +97,8 @@ class PiSession {
     return this;
   }
 
-  async prompt(message) {
-    await Promise.all([this.#next("agent_settled"), this.call("prompt", { message })]);
+  async prompt(message, images) {
+    await Promise.all([this.#next("agent_settled"), this.call("prompt", { message, images })]);
     return (await this.call("get_last_assistant_text")).text;
   }
 

@@ -3,13 +3,12 @@
 import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { text as readAll } from "node:stream/consumers";
-import { PROVIDERS } from "../models.js";
+import { MODELS } from "../models.js";
 import * as anthropic from "./anthropic.js";
 import * as chat from "./chat.js";
 import { prefixesOf } from "./content.js";
 
 const WIRES = { "/v1/chat/completions": chat, "/v1/messages": anthropic };
-const MODELS = Object.values(PROVIDERS).flatMap((provider) => provider.models);
 const MAX_BODY_BYTES = 30 * 2 ** 20;
 const OUTPUT_TOKENS = 20;
 

@@ -1,0 +1,275 @@
+// What only Pi has: extensions, trust, flags and a session tree.
+
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { crc32, deflateSync } from "node:zlib";
+import { ADAPTER, install } from "../drivers/pi.js";
+import { writeFile } from "../sandbox.js";
+import {
+  ALSO_HARD,
+  count,
+  decisionsOf,
+  EASY,
+  FAILING_TEST,
+  HARD,
+  isSummary,
+  levelsOf,
+  logOf,
+  modelsOf,
+  ORDINARY,
+  readUntilPruned,
+  usdOf,
+} from "../steps.js";
+import { scenario } from "../suite.js";
+
+const piScenario = (name, run, options) => scenario(name, { only: "pi", ...options }, run);
+const agentFile = (sandbox, path) => join(sandbox.folder, ".pi/agent", path);
+
+function addExtension(sandbox, body, path = agentFile(sandbox, "extensions/mine.js")) {
+  writeFile(path, `export default function (pi) { ${body} }`);
+  return path;
+}
+
+const GATE = `pi.on("tool_call", async ({ toolName }, { hasUI, ui }) => {
+  if (toolName === "write" && !(hasUI && (await ui.confirm("May I write?", "")))) return { block: true, reason: "No." };
+});`;
+
+/** `pi -p`; resolves when Pi has exited by itself. */
+function print(options, ...prompts) {
+  const launch = install(options);
+  const run = promisify(execFile)(process.execPath, [...launch.args, "-p", ...prompts], launch.options);
+  run.child.stdin.end();
+  return run;
+}
+
+piScenario("print mode escalates, keeps its output clean and exits", async ({ provider, sandbox }) => {
+  const { stdout, stderr } = await print({ sandbox, provider }, HARD);
+
+  assert.deepEqual(modelsOf(provider.requests), ["strong", "cheap"]);
+  assert.equal(stdout, "answer from cheap\n");
+  assert.match(stderr, /Escalating to mock\/strong/);
+});
+
+piScenario("an unsaved session resumes its child and leaves no text on disk", async ({ provider, sandbox }) => {
+  await print({ sandbox, provider, args: ["--no-session"] }, HARD, ALSO_HARD);
+
+  const [first, second] = provider.to("strong");
+  assert.ok(second.extends(first));
+  const files = fs.readdirSync(sandbox.folder, { recursive: true, withFileTypes: true }).filter((one) => one.isFile());
+  assert.deepEqual(
+    files.filter((file) => fs.readFileSync(join(file.parentPath, file.name)).includes("deadlocks")),
+    [],
+  );
+});
+
+piScenario("a child's permission question reaches the user", async ({ open, provider, sandbox, tools }) => {
+  addExtension(sandbox, GATE);
+  provider.script("strong", { calls: [tools.write("guarded.txt", "x")] });
+  const session = await open();
+  await session.prompt(HARD);
+
+  assert.deepEqual(session.questions, ["May I write?"]);
+  assert.ok(!sandbox.has("guarded.txt"));
+});
+
+piScenario("with nobody to ask, the parent is told which call was blocked", async ({ provider, sandbox, tools }) => {
+  addExtension(sandbox, GATE);
+  provider.script("strong", { calls: [tools.write("guarded.txt", "x"), tools.shell("exit 1")] });
+  await print({ sandbox, provider }, HARD);
+
+  assert.match(provider.to("cheap")[0].text, /^Blocked for lack of permission: write guarded\.txt$/m);
+  assert.ok(!sandbox.has("guarded.txt"));
+});
+
+const LOCK = `let locked = false;
+  pi.registerFlag("lock", { type: "boolean" });
+  pi.registerCommand("lock", { handler: () => { locked = true; pi.appendEntry("lock"); } });
+  pi.on("session_start", (_, { sessionManager }) => {
+    locked = pi.getFlag("lock") || sessionManager.getEntries().some((entry) => entry.customType === "lock");
+  });
+  pi.on("tool_call", () => (locked ? { block: true, reason: "Locked." } : undefined));`;
+
+piScenario("an extension's flag binds the child", async ({ open, provider, sandbox, tools }) => {
+  addExtension(sandbox, LOCK);
+  provider.script("strong", { calls: [tools.write("out.txt", "x")] });
+  await (await open({ args: ["--lock"] })).prompt(HARD);
+
+  assert.deepEqual(provider.to("strong")[1].results, ["Locked."]);
+});
+
+piScenario("an extension's mode binds a child that began before it", async ({ open, provider, sandbox, tools }) => {
+  addExtension(sandbox, LOCK);
+  const session = await open();
+  await session.prompt(HARD);
+  await session.command("/lock");
+  provider.script("strong", { calls: [tools.write("out.txt", "x")] });
+  await session.prompt(ALSO_HARD);
+
+  assert.ok(provider.to("strong")[1].extends(provider.to("strong")[0]));
+  assert.deepEqual(provider.to("strong")[2].results, ["Locked."]);
+});
+
+piScenario("another extension given with -e makes children read-only", async ({ open, provider, sandbox }) => {
+  const session = await open({ args: ["-e", addExtension(sandbox, GATE, join(sandbox.folder, "gate.js"))] });
+  await session.prompt(HARD);
+  await session.prompt(ALSO_HARD);
+
+  assert.deepEqual(provider.to("strong")[1].tools, ["read", "jev_recall"]);
+  assert.equal(count(session.notices, /can only read/), 1);
+});
+
+piScenario("bursar itself given with -e restricts nothing", async ({ open, provider }) => {
+  await (await open({ args: ["-e", ADAPTER], hostSettings: { extensions: [] } })).prompt(HARD);
+
+  assert.ok(provider.to("strong")[0].tools.includes("write"));
+});
+
+piScenario("a child runs none of an untrusted project's extensions", async ({ provider, sandbox }) => {
+  addExtension(
+    sandbox,
+    `process.getBuiltinModule("fs").writeFileSync("ran", "")`,
+    join(sandbox.project, ".pi/extensions/x.js"),
+  );
+  await print({ sandbox, provider }, HARD);
+
+  assert.equal(provider.to("strong").length, 1);
+  assert.ok(!sandbox.has("ran"));
+});
+
+piScenario(
+  "a child can use a provider that an extension registers",
+  async ({ open, provider, sandbox }) => {
+    const cost = { input: 1, output: 1, cacheRead: 0, cacheWrite: 0 };
+    const model = { id: "backup", name: "Backup", input: ["text"], contextWindow: 200_000, maxTokens: 4000, cost };
+    const config = { baseUrl: `${provider.url}/v1`, api: "openai-completions", apiKey: "unused", models: [model] };
+    addExtension(sandbox, `pi.registerProvider("custom", ${JSON.stringify(config)})`);
+    const session = await open();
+    await session.prompt(HARD);
+    await session.prompt(ALSO_HARD);
+
+    assert.deepEqual(modelsOf(provider.requests), ["backup", "cheap", "backup", "cheap"]);
+  },
+  { settings: { tiers: { fast: { model: "mock/cheap" }, strong: { model: "custom/backup" } } } },
+);
+
+piScenario("Pi's total includes the children, and its settings stay as they were", async (scene) => {
+  const { open, provider, sandbox, tools } = scene;
+  const session = await open();
+  const settings = fs.readFileSync(agentFile(sandbox, "settings.json"), "utf8");
+  provider.script("strong", { calls: [tools.shell("echo work")] });
+  for (const prompt of [HARD, ALSO_HARD, `Use luna for this. ${EASY}`]) await session.prompt(prompt);
+
+  const { cost } = await session.call("get_session_stats");
+  assert.ok(Math.abs(cost - usdOf(provider.requests)) < 1e-9, `${cost}`);
+  assert.equal(fs.readFileSync(agentFile(sandbox, "settings.json"), "utf8"), settings);
+  assert.equal(fs.globSync(agentFile(sandbox, "sessions/**/*.jsonl")).length, 1);
+  assert.match(session.status, /thinking low/);
+
+  await session.call("new_session");
+  assert.equal((await session.call("get_state")).thinkingLevel, "medium");
+});
+
+piScenario("a level picked in mid-task holds until the task ends", async ({ open, provider, tools }) => {
+  const session = await open();
+  const failing = { calls: [tools.shell(FAILING_TEST)] };
+  provider.script("cheap", () => session.pickLevel("low").then(() => failing), failing);
+  await session.prompt(ORDINARY);
+  await session.prompt(ORDINARY);
+
+  assert.deepEqual(levelsOf(provider.requests), ["medium", "low", "low", "medium"]);
+});
+
+piScenario("a message typed while the child works follows its report", async ({ open, provider, sandbox }) => {
+  const session = await open();
+  provider.script("strong", async () => {
+    await session.call("steer", { message: "Keep it short" });
+    return { text: "Found it." };
+  });
+  await session.prompt(HARD);
+
+  assert.deepEqual(modelsOf(provider.requests), ["strong", "cheap"]);
+  assert.match(provider.requests[1].text, /Found it\.[\s\S]*Keep it short/);
+  assert.equal(decisionsOf(sandbox).filter(({ action }) => action === "escalate").length, 1);
+});
+
+piScenario("a rewind brings the output back and forgets the child's later work", async (scene) => {
+  const { open, provider, sandbox } = scene;
+  addExtension(
+    sandbox,
+    `pi.registerCommand("rewind", { handler: (_, context) =>
+      context.navigateTree(context.sessionManager.getBranch().find((entry) => entry.message?.stopReason === "stop").id) })`,
+  );
+  const session = await open();
+  const { original } = await readUntilPruned({ ...scene, session }, "cheap");
+  await session.prompt(HARD);
+
+  await session.command("/rewind");
+  await session.prompt(ALSO_HARD);
+
+  const [child, parent] = provider.requests.slice(-2);
+  assert.ok(child.text.includes("batch0-0") && !child.text.includes("batch1-0") && !child.text.includes(HARD));
+  assert.ok(parent.results.includes(original));
+});
+
+piScenario(
+  "a system prompt over Pi's trigger starts no compaction of bursar's own",
+  async ({ open, provider, sandbox }) => {
+    sandbox.write("AGENTS.md", logOf("rule", 2000));
+    provider.always(isSummary, { text: "Little happened." });
+    const hostSettings = { compaction: { reserveTokens: 180_000, keepRecentTokens: 10 } };
+    const session = await open({ hostSettings });
+    for (let turn = 0; turn < 10; turn++) assert.equal(await session.prompt(EASY), "answer from cheap");
+
+    assert.equal(count(session.notices, /system prompt/), 1);
+    assert.deepEqual(
+      decisionsOf(sandbox).filter(({ action }) => ["prune", "checkpoint"].includes(action)),
+      [],
+    );
+  },
+);
+
+/** A PNG of noise, about 1 MB. */
+function screenshot(side = 580) {
+  const chunk = (type, data) => {
+    const framed = Buffer.concat([Buffer.alloc(4), Buffer.from(type), data, Buffer.alloc(4)]);
+    framed.writeUInt32BE(data.length);
+    framed.writeUInt32BE(crc32(framed.subarray(4, -4)), framed.length - 4);
+    return framed;
+  };
+  const header = Buffer.from([0, 0, side >> 8, side & 255, 0, 0, side >> 8, side & 255, 8, 2, 0, 0, 0]);
+  const rows = Array.from({ length: side }, () => [Buffer.alloc(1), randomBytes(side * 3)]).flat();
+  const chunks = [
+    chunk("IHDR", header),
+    chunk("IDAT", deflateSync(Buffer.concat(rows))),
+    chunk("IEND", Buffer.alloc(0)),
+  ];
+  return Buffer.concat([Buffer.from("89504e470d0a1a0a", "hex"), ...chunks]);
+}
+
+piScenario("forty screenshots stay under the body limit, and none reaches the binary", async (scene) => {
+  const { open, provider, sandbox, tools } = scene;
+  sandbox.setBinary(`sh -c 'tee "$HOME/wire" | "$0" serve' '${sandbox.binary}'`);
+  const names = Array.from({ length: 40 }, (_, index) => `${index}.png`);
+  const picture = screenshot();
+  for (const name of names) sandbox.write(name, picture);
+  for (let at = 0; at < 40; at += 4) provider.script("cheap", { calls: names.slice(at, at + 4).map(tools.read) });
+  const session = await open({ hostSettings: { images: { autoResize: false } } });
+
+  assert.equal(await session.prompt("Show me the screenshots"), "answer from cheap");
+
+  const { results, body } = provider.requests.at(-1);
+  assert.match(results[0], /picture set aside/);
+  assert.match(JSON.stringify(body.messages.at(-1)).slice(0, 500), /image_url/);
+  assert.ok(fs.statSync(join(sandbox.folder, "wire")).size < picture.length / 4);
+});
+
+piScenario("the prompt's picture reaches the child", async ({ open, provider }) => {
+  const data = screenshot(8).toString("base64");
+  await (await open()).prompt(HARD, [{ type: "image", mimeType: "image/png", data }]);
+
+  assert.ok(JSON.stringify(provider.to("strong")[0].body).includes(data));
+});
