@@ -153,7 +153,7 @@ impl Escalation {
         }
         let released = self.children.release();
         if let Some(model) = &released {
-            cx.notice(format!("Released {model}: {reason}"));
+            cx.notice(format!("Released {model}: this turn stays on {}", cx.view.host.model));
         }
         cx.decide(Job::Escalate, if released.is_some() { "release" } else { "stay" }, reason);
         false

@@ -1,0 +1,8 @@
+//! The engine's rules, played out against a simulated host with a clock that the tests move.
+
+mod compaction;
+mod escalation;
+mod host;
+mod properties;
+mod quota;
+mod thinking;
