@@ -2,10 +2,13 @@
 
 mod chosen_judge;
 mod commands;
+mod history;
 mod models;
 mod output;
+mod period;
 mod serve;
 mod settings;
+mod stored;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -17,6 +20,11 @@ use std::process::ExitCode;
 enum Command {
     Compact(commands::compact::Args),
     Judge(commands::judge::Args),
+    Replay(commands::replay::Args),
+    Report(commands::report::Args),
+    Log(commands::log::Args),
+    Recall(commands::recall::Args),
+    Forget(commands::forget::Args),
     Config(commands::config::Args),
     Completions(commands::completions::Args),
     Serve(serve::Args),
@@ -26,6 +34,11 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Compact(args) => commands::compact::run(&args),
         Command::Judge(args) => commands::judge::run(&args),
+        Command::Replay(args) => commands::replay::run(&args),
+        Command::Report(args) => commands::report::run(&args),
+        Command::Log(args) => commands::log::run(&args),
+        Command::Recall(args) => commands::recall::run(&args),
+        Command::Forget(args) => commands::forget::run(&args),
         Command::Config(args) => commands::config::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
         Command::Serve(args) => serve::run(&args),

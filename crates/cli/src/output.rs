@@ -1,9 +1,40 @@
 //! What reaches the terminal: data on standard output, everything else on standard error.
 
+use anyhow::{Context, ensure};
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Page {
+    /// Write one HTML page that needs no network, to FILE or else to standard output
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-", conflicts_with = "json")]
+    html: Option<PathBuf>,
+}
+
+impl Page {
+    /// Returns whether a page was asked for.
+    pub fn write(&self, render: impl FnOnce() -> String) -> anyhow::Result<bool> {
+        let Some(file) = &self.html else { return Ok(false) };
+        if file == Path::new("-") {
+            print_lines([render()])?;
+            return Ok(true);
+        }
+        // In `--html session.jsonl` the session would be taken for the page's name, and overwritten.
+        let is_page =
+            file.extension().is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
+        ensure!(
+            is_page,
+            "`{}` does not end in `.html`; name the page after `--html`, or `-` for standard output",
+            file.display()
+        );
+        std::fs::write(file, render()).with_context(|| format!("`{}` cannot be written", file.display()))?;
+        print_lines([printable(&format!("Wrote {}", file.display()))])?;
+        Ok(true)
+    }
+}
 
 pub fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
@@ -17,6 +48,10 @@ pub fn warn(message: impl Display) {
 
 pub fn note(message: impl Display) {
     report("note", message);
+}
+
+pub fn left_out(problem: impl Display) {
+    warn(format_args!("left out: {problem}"));
 }
 
 /// The exit code for a command's result. A reader that closed the pipe has what it wanted.

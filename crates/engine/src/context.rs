@@ -5,6 +5,7 @@ use crate::command::Errand;
 use crate::judge::Judge;
 use crate::ledger::{Decision, Mark, Record};
 use crate::meter::Meter;
+use crate::saving::ReadBack;
 use crate::think::ladder;
 use crate::view::View;
 use bursar_protocol::Millis;
@@ -37,6 +38,7 @@ pub struct Outcome {
 #[serde(rename_all = "camelCase", default)]
 pub struct Common {
     pub meter: Meter,
+    pub read_back: ReadBack,
     /// Jobs switched on or off for this session.
     pub switches: BTreeMap<Job, bool>,
     /// The warnings that have been given.

@@ -19,18 +19,21 @@ pub struct Item {
     replacement: Option<String>,
     said_tokens: u32,
     output_tokens: u32,
+    whole_output_tokens: u32,
 }
 
 impl Item {
     pub fn new(id: String, event: Event) -> Item {
         let call = event.as_tool();
+        let output_tokens = call.map_or(0, |call| estimate_tokens(&call.output));
         Item {
             facts: call.map(CallFacts::of).unwrap_or_default(),
             replacement: None,
             said_tokens: said(&event).into_iter().map(estimate_tokens).sum::<u32>()
                 + FRAME_TOKENS
                 + call.map_or(0, |call| call.images * IMAGE_TOKENS),
-            output_tokens: call.map_or(0, |call| estimate_tokens(&call.output)),
+            output_tokens,
+            whole_output_tokens: output_tokens,
             id,
             event,
         }
@@ -66,6 +69,11 @@ impl Item {
 
     pub fn output_tokens(&self) -> u32 {
         self.output_tokens
+    }
+
+    /// Estimated tokens of the output that the model does not see.
+    pub fn set_aside_tokens(&self) -> u32 {
+        self.whole_output_tokens.saturating_sub(self.output_tokens)
     }
 
     pub fn show(&mut self, text: String) {

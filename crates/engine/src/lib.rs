@@ -12,6 +12,7 @@ pub mod judge;
 pub mod ledger;
 mod meter;
 pub mod price;
+mod saving;
 mod session;
 mod shell;
 mod sync;

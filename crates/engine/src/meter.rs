@@ -36,6 +36,11 @@ pub struct Reading {
     pub usage: Usage,
     /// The estimate for the messages of that request.
     pub estimate: u32,
+    /// Real tokens that the request lacked, and that it carried because they were fetched again.
+    #[serde(default)]
+    pub set_aside: u32,
+    #[serde(default)]
+    pub read_back: u32,
 }
 
 impl Meter {
@@ -62,6 +67,10 @@ impl Meter {
         }
         self.requests += 1;
         (self.last, self.broken, self.level_changed) = (Some(reading), false, false);
+    }
+
+    pub fn last(&self) -> Option<&Reading> {
+        self.last.as_ref()
     }
 
     /// Real tokens for an estimate.
@@ -96,7 +105,15 @@ impl Meter {
     /// The model's rates; where nothing is ever cached, a read costs what a miss does.
     pub fn rates(&self, model: &Model, context: u32) -> Rates {
         let rates = price::rates(model, context);
-        if self.misses_in_a_row >= MISSES_WITHOUT_CACHE { Rates { read: rates.miss, ..rates } } else { rates }
+        if self.caches() { rates } else { Rates { read: rates.miss, ..rates } }
+    }
+
+    pub fn caches(&self) -> bool {
+        self.misses_in_a_row < MISSES_WITHOUT_CACHE
+    }
+
+    pub fn prefix_changed(&self) -> bool {
+        self.broken
     }
 
     pub fn note_prefix_change(&mut self) {

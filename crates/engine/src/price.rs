@@ -5,7 +5,7 @@ use bursar_protocol::model::{Model, Price};
 use bursar_protocol::transcript::Usage;
 
 /// Stands in where a model shows no price, so that moves can still be compared. Never shown as dollars.
-const RELATIVE: Price = Price { input: 1.0, output: 4.0, cache_read: 0.1, cache_write: 1.0 };
+pub const RELATIVE: Price = Price { input: 1.0, output: 4.0, cache_read: 0.1, cache_write: 1.0 };
 
 /// USD for one token.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +40,24 @@ pub fn usd(model: &Model, usage: &Usage) -> Option<f64> {
         + f64::from(usage.cache_read) * rates.read
         + f64::from(usage.output) * rates.output;
     is_priced(model).then_some(bill)
+}
+
+/// `usage` with more or fewer tokens read from the cache, and more or fewer that missed it.
+pub fn resized(usage: Usage, read: i64, missed: i64) -> Usage {
+    let moved = |tokens: u32, by: i64| (i64::from(tokens) + by).clamp(0, u32::MAX.into()) as u32;
+    // Fewer come off the written tokens first; more are written, which is what a miss costs.
+    let beyond_written = (i64::from(usage.cache_write) + missed).min(0);
+    Usage {
+        input: moved(usage.input, beyond_written),
+        cache_read: moved(usage.cache_read, read),
+        cache_write: moved(usage.cache_write, missed),
+        ..usage
+    }
+}
+
+/// Whether most of the request before was sent again uncached. A shared system prompt may still hit.
+pub fn looks_cold(usage: &Usage, before: &Usage) -> bool {
+    usage.cache_read < before.context().min(usage.context()) / 2
 }
 
 /// How long an unused cache entry lives. Where providers promise nothing this errs long, since taking a warm cache

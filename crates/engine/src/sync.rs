@@ -4,8 +4,8 @@ use crate::compact::originals;
 use crate::context::Context;
 use crate::ledger::{Record, Spend, Spender};
 use crate::meter::Reading;
-use crate::price;
 use crate::transcript::Transcript;
+use crate::{price, saving};
 use bursar_protocol::config::Job;
 use bursar_protocol::transcript::{Change, Event, Reply};
 
@@ -14,21 +14,28 @@ pub fn apply(cx: &mut Context, afresh: bool, changes: Vec<Change>) {
     if afresh {
         cx.view.transcript = Transcript::default();
     }
-    let (mut pruned, mut requests) = (Vec::new(), 0);
+    let (mut pruned, mut spends, mut requests) = (Vec::new(), Vec::new(), 0);
     for change in changes {
         match change {
             Change::Append { id, event } => {
+                let is_new = !afresh && cx.view.transcript.position(&id).is_none();
                 if let Event::Assistant(reply) = &event {
                     requests += 1;
-                    if !afresh && cx.view.transcript.position(&id).is_none() {
-                        meter(cx, reading(cx, &id, reply, cx.view.transcript.tokens()), true);
+                    if is_new {
+                        spends.extend(bill(cx, &id, reply).map(|spend| (id.clone(), spend)));
                     }
                 }
                 cx.view.transcript.append(id, event);
+                if is_new {
+                    saving::notice_read_back(cx);
+                }
             }
             Change::Show { id, text } => pruned.extend(cx.view.transcript.show(&id, text).is_some().then_some(id)),
             Change::KeepFrom { id } => cx.view.transcript.keep_from(&id),
         }
+    }
+    for (reply, spend) in spends {
+        cx.records.push(Record::Spend(cx.common.read_back.charge(&cx.view.transcript, &reply, spend)));
     }
     if afresh {
         let items = cx.view.transcript.items();
@@ -36,7 +43,9 @@ pub fn apply(cx: &mut Context, afresh: bool, changes: Vec<Change>) {
             let reply = item.event.as_reply().filter(|reply| reply.usage.is_some_and(|usage| usage.context() > 0))?;
             reading(cx, &item.id, reply, items[..at].iter().map(|item| item.tokens()).sum())
         });
-        meter(cx, latest, false);
+        if let Some(latest) = latest {
+            cx.common.meter.observe(latest);
+        }
         cx.common.meter.requests = cx.common.meter.requests.max(requests);
     }
 
@@ -50,26 +59,32 @@ pub fn apply(cx: &mut Context, afresh: bool, changes: Vec<Change>) {
 }
 
 fn reading(cx: &Context, id: &str, reply: &Reply, estimate: u32) -> Option<Reading> {
+    let (meter, transcript) = (&cx.common.meter, &cx.view.transcript);
     Some(Reading {
         reply: id.to_owned(),
         model: reply.model.clone().unwrap_or_else(|| cx.view.host.model.clone()),
         time: reply.time.unwrap_or(cx.world.now),
         usage: reply.usage.filter(|usage| usage.context() > 0)?,
         estimate,
+        set_aside: meter.scaled(transcript.set_aside_tokens()),
+        read_back: meter.scaled(cx.common.read_back.tokens(transcript)),
     })
 }
 
-fn meter(cx: &mut Context, reading: Option<Reading>, is_new: bool) {
-    let Some(reading) = reading else { return };
-    if is_new {
-        cx.records.push(Record::Spend(Spend {
-            time: reading.time,
-            spender: Spender::Parent,
-            model: reading.model.clone(),
-            usage: reading.usage,
-            usd: price::usd(&cx.view.describe(&reading.model), &reading.usage),
-            set_aside_tokens: cx.common.meter.scaled(cx.view.transcript.set_aside_tokens()),
-        }));
-    }
+fn bill(cx: &mut Context, id: &str, reply: &Reply) -> Option<Spend> {
+    let reading = reading(cx, id, reply, cx.view.transcript.tokens())?;
+    let model = cx.view.describe(&reading.model);
+    let spend = Spend {
+        set_aside_tokens: i64::from(reading.set_aside) - i64::from(reading.read_back),
+        saving: saving::estimate(&model, &cx.common.meter, &reading),
+        ..Spend::new(
+            reading.time,
+            Spender::Parent,
+            reading.model.clone(),
+            reading.usage,
+            price::usd(&model, &reading.usage),
+        )
+    };
     cx.common.meter.observe(reading);
+    Some(spend)
 }

@@ -2,7 +2,6 @@
 
 use crate::compact::marker;
 use crate::item::Item;
-use crate::text::estimate_tokens;
 use bursar_protocol::transcript::{Event, Message, Origin};
 use rustc_hash::FxHashMap;
 
@@ -106,9 +105,6 @@ impl Transcript {
     fn count(&mut self, at: usize, change: fn(u32, u32) -> u32) {
         let item = &self.items[at];
         self.tokens = change(self.tokens, item.tokens());
-        if item.is_pruned() {
-            let absent = estimate_tokens(item.output()).saturating_sub(item.output_tokens());
-            self.set_aside_tokens = change(self.set_aside_tokens, absent);
-        }
+        self.set_aside_tokens = change(self.set_aside_tokens, item.set_aside_tokens());
     }
 }

@@ -1,6 +1,7 @@
 //! OpenCode's database, opened for reading while the host may be writing. It holds credentials too, so only the
 //! session tables are ever queried.
 
+use crate::spending::Spending;
 use crate::{ReadError, opencode_v1, opencode_v2};
 use bursar_protocol::Millis;
 use bursar_protocol::transcript::Session;
@@ -51,10 +52,30 @@ impl Database {
 
     /// The whole conversation, with every output as it first arrived.
     pub fn read(&self, session: &Listed) -> Result<Session, ReadError> {
-        match session.format {
+        let read = match session.format {
             Format::OpencodeV1 => opencode_v1::read_stored(self, &session.id),
             _ => opencode_v2::read_stored(self, &session.id),
-        }
+        };
+        Ok(Session { project: Some(session.directory.clone()), ..read? })
+    }
+
+    pub fn spending(
+        &self,
+        Listed { id, format, parent, directory, created, .. }: Listed,
+    ) -> Result<Spending, ReadError> {
+        let requests = match format {
+            Format::OpencodeV1 => opencode_v1::billed(self, &id)?,
+            _ => opencode_v2::billed(self, &id)?,
+        };
+        Ok(Spending { id, format, directory, parent, created, requests })
+    }
+
+    /// Parses each row of a query for a session's ids and JSON.
+    pub(crate) fn rows<T: DeserializeOwned>(&self, query: &str, session: &str) -> Result<Vec<T>, ReadError> {
+        let mut query = self.connection.prepare_cached(query).map_err(|error| self.unreadable(error))?;
+        let rows = query.query_map([session], |row| row.try_into()).map_err(|error| self.unreadable(error))?;
+        let parse = |(id, data): (String, String)| self.parse(&id, &data);
+        rows.map(|row| parse(row.map_err(|error| self.unreadable(error))?)).collect()
     }
 
     fn list(&self, table: &str, format: Format) -> rusqlite::Result<Vec<Listed>> {

@@ -57,7 +57,7 @@ impl Input {
                     open.text += &line.text;
                     indented = !closes;
                 }
-                _ if content.is_empty() || content.starts_with(['#', '/']) => {}
+                _ if line.is_filler() => {}
                 _ => {
                     indented = content == "{";
                     records.push(line);
@@ -73,7 +73,7 @@ impl Input {
         Ok(records)
     }
 
-    fn read_line(&mut self, number: usize) -> Result<Option<Line>, ReadError> {
+    pub(crate) fn read_line(&mut self, number: usize) -> Result<Option<Line>, ReadError> {
         let mut bytes = Vec::new();
         let mut limited = self.reader.by_ref().take(MAX_LINE_BYTES as u64 + 1);
         let length = limited.read_until(b'\n', &mut bytes).map_err(|error| unreadable(&self.name, &error))?;
@@ -92,6 +92,11 @@ impl Input {
 }
 
 impl Line {
+    /// Blank, or a comment.
+    pub(crate) fn is_filler(&self) -> bool {
+        self.text.trim_start().chars().next().is_none_or(|first| matches!(first, '#' | '/'))
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, ReadError> {
         json::parse(self.text.trim_end()).map_err(|error| {
             let (field, cause) = (error.path().to_string(), error.inner());

@@ -9,6 +9,7 @@ pub mod neutral;
 mod opencode_v1;
 mod opencode_v2;
 pub mod pi;
+pub mod spending;
 
 pub use error::ReadError;
 

@@ -68,7 +68,7 @@ impl Report {
         }
         let spend = self.cost.clone().map(|Cost { model, usage, usd }| {
             decision.with("judgeModel", &model).with("judgeUsage", usage).with("judgeUsd", usd);
-            Record::Spend(Spend { time, spender: Spender::Judge, model, usage, usd, set_aside_tokens: 0 })
+            Record::Spend(Spend::new(time, Spender::Judge, model, usage, usd))
         });
         spend.into_iter().chain([Record::Decision(decision)]).collect()
     }

@@ -1,7 +1,6 @@
 //! The neutral form of a conversation, which every host's sessions are read into.
 
 use crate::Millis;
-use crate::model::Price;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -53,9 +52,9 @@ pub struct Reply {
     /// The reply holds thinking that its provider signed.
     #[serde(skip)]
     pub signed_thinking: bool,
-    /// The rates that the host billed this request at, where it recorded them.
+    /// What the host reckoned that the request cost, where it recorded that: zero if it knew no price.
     #[serde(skip)]
-    pub billed_at: Option<Price>,
+    pub usd: Option<f64>,
 }
 
 /// A finished tool call with its result.
@@ -81,7 +80,7 @@ pub struct ToolCall {
 }
 
 /// Tokens of one request. `input` leaves out cached tokens; `output` includes reasoning.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
     #[serde(deserialize_with = "null_as_default")]
@@ -150,11 +149,21 @@ pub struct Session {
     /// The model of the replies that name none.
     #[serde(default)]
     pub model: Option<String>,
+    /// The host.
+    #[serde(default, deserialize_with = "only_text")]
+    pub harness: Option<String>,
+    /// A name or a folder.
+    #[serde(default, deserialize_with = "only_text")]
+    pub project: Option<String>,
     pub events: Vec<Event>,
 }
 
 fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+fn only_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(Value::deserialize(deserializer)?.as_str().map(String::from))
 }
 
 fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {

@@ -238,3 +238,9 @@ pub enum ChildOutcome {
     /// The child to resume no longer exists.
     Lost,
 }
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        ["pi", "opencode-v1", "opencode-v2"][self as usize]
+    }
+}

@@ -3,4 +3,9 @@
 pub mod compact;
 pub mod completions;
 pub mod config;
+pub mod forget;
 pub mod judge;
+pub mod log;
+pub mod recall;
+pub mod replay;
+pub mod report;

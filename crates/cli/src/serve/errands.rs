@@ -2,8 +2,8 @@
 
 use super::live::Live;
 use bursar_engine::command::Errand;
-use bursar_engine::ledger::{Decision, Spend, Spender};
-use bursar_engine::wording;
+use bursar_engine::ledger::Decision;
+use bursar_report::Totals;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -17,7 +17,7 @@ impl Live<'_> {
         Ok(match errand {
             Errand::Describe => self.describe(),
             Errand::Test => self.panel.test(),
-            Errand::Report => report(&self.ledger.spends()?),
+            Errand::Report => Totals::of(&self.ledger.spends()?, &self.ledger.last_decisions(u32::MAX)?).summary(),
             Errand::Log => {
                 let lines: Vec<String> = self.ledger.last_decisions(5)?.iter().map(log_line).collect();
                 if lines.is_empty() { "No decision has been recorded.".into() } else { lines.join("\n") }
@@ -44,17 +44,4 @@ impl Live<'_> {
 fn log_line(decision: &Decision) -> String {
     let time = Timestamp::from_millisecond(decision.time).unwrap_or_default().to_zoned_datetime(TimeZone::system());
     format!("{} {}: {}, {}", time.strftime("%H:%M:%S"), decision.job, decision.action, decision.reason)
-}
-
-fn report(spends: &[Spend]) -> String {
-    let line = |name: &str, spender: Option<Spender>| {
-        let own = || spends.iter().filter(|spend| spender.is_none_or(|spender| spend.spender == spender));
-        let tokens = own().fold(0u32, |sum, spend| sum.saturating_add(spend.usage.context() + spend.usage.output));
-        let usd = own().filter_map(|spend| spend.usd).reduce(|a, b| a + b);
-        let usd = usd.map_or(String::new(), |usd| format!("{}, ", wording::usd(usd)));
-        format!("{name}: {usd}{} tokens in {} requests", wording::tokens(tokens), own().count())
-    };
-    let parts =
-        [("Parent", Some(Spender::Parent)), ("Children", Some(Spender::Child)), ("Judge", Some(Spender::Judge))];
-    parts.into_iter().chain([("Total", None)]).map(|(name, spender)| line(name, spender)).collect::<Vec<_>>().join("\n")
 }

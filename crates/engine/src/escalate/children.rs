@@ -83,15 +83,7 @@ impl Children {
         if let Some(usage) = event.as_reply().and_then(|reply| reply.usage).filter(|usage| usage.context() > 0) {
             let usd = price::usd(&cx.view.describe(&run.model), &usage);
             self.usd += usd.unwrap_or(0.0);
-            let (time, model) = (cx.world.now, run.model.clone());
-            cx.records.push(Record::Spend(Spend {
-                time,
-                spender: Spender::Child,
-                model,
-                usage,
-                usd,
-                set_aside_tokens: 0,
-            }));
+            cx.records.push(Record::Spend(Spend::new(cx.world.now, Spender::Child, run.model.clone(), usage, usd)));
         }
     }
 

@@ -25,6 +25,7 @@ pub struct Info {
     #[serde(rename = "modelID")]
     pub model: Option<String>,
     pub tokens: Option<Tokens>,
+    pub cost: Option<f64>,
     pub error: Option<Failure>,
     /// `true` on a compaction's reply. On a user message it is something else: a list of diffs.
     #[serde(default)]

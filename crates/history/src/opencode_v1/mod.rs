@@ -3,12 +3,13 @@
 mod message;
 mod stored;
 
-pub use stored::read_stored;
+pub use stored::{billed, read_stored};
 
 use crate::input::Line;
 use crate::live::{EntryError, LiveDecoder};
 use crate::{ReadError, json};
 use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall, Usage};
+use bursar_protocol::wire::Format;
 use message::{Failure, Info, Part, StoredMessage, Tokens, ToolState};
 use serde::Deserialize;
 use std::collections::HashMap;
@@ -104,11 +105,12 @@ struct Export {
 #[derive(Deserialize)]
 struct SessionInfo {
     id: String,
+    directory: Option<String>,
 }
 
 /// What `opencode export` prints.
 pub fn read(line: &Line) -> Result<Session, ReadError> {
-    line.parse().map(|Export { info, messages }| session(info.id, messages))
+    line.parse().map(|Export { info, messages }| Session { project: info.directory, ..session(info.id, messages) })
 }
 
 /// With every output as it first arrived.
@@ -118,7 +120,13 @@ fn session(id: String, messages: Vec<StoredMessage>) -> Session {
         decoder.decode(message, &mut changes);
     }
     let appended = |change| if let Change::Append { event, .. } = change { Some(event) } else { None };
-    Session { id, model: None, events: changes.into_iter().filter_map(appended).collect() }
+    Session {
+        id,
+        model: None,
+        harness: Some(Format::OpencodeV1.name().into()),
+        project: None,
+        events: changes.into_iter().filter_map(appended).collect(),
+    }
 }
 
 fn text(parts: &[Part], wanted: impl Fn(&Part) -> bool) -> Option<String> {
@@ -138,7 +146,7 @@ fn reply(info: Info, parts: &[Part]) -> Reply {
         time: info.time.created,
         error: info.error.filter(|error| error.name != "MessageAbortedError").map(describe),
         signed_thinking: parts.iter().any(signed),
-        billed_at: None,
+        usd: info.cost,
     }
 }
 

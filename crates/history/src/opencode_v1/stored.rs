@@ -3,6 +3,7 @@
 use super::message::{Info, Part, StoredMessage};
 use crate::ReadError;
 use crate::database::Database;
+use crate::spending::Billed;
 use bursar_protocol::transcript::Session;
 
 /// One statement, so that it sees one state of a session that the host is still writing.
@@ -27,4 +28,15 @@ pub fn read_stored(database: &Database, id: &str) -> Result<Session, ReadError> 
         }
     }
     Ok(super::session(id.to_owned(), messages))
+}
+
+pub fn billed(database: &Database, id: &str) -> Result<Vec<Billed>, ReadError> {
+    // A user's message can hold whole diffs, which are not worth parsing.
+    let query =
+        r#"SELECT id, data FROM message WHERE session_id = ? AND instr(data, '"tokens"') ORDER BY time_created"#;
+    let request = |info: Info| {
+        let reply = super::reply(info, &[]);
+        Billed::of(reply.time, reply.model, reply.usage?, reply.usd)
+    };
+    Ok(database.rows(query, id)?.into_iter().filter_map(request).collect())
 }

@@ -17,11 +17,22 @@ pub struct StoredMessage {
     pub model: Option<ModelRef>,
     pub content: Vec<Part>,
     pub tokens: Option<Tokens>,
+    pub cost: Option<f64>,
     pub error: Option<Failure>,
     pub status: String,
     pub summary: String,
     pub command: String,
     pub output: Option<ShellOutput>,
+}
+
+/// A message without its content.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Bill {
+    pub time: Times,
+    pub model: Option<ModelRef>,
+    pub tokens: Option<Tokens>,
+    pub cost: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]

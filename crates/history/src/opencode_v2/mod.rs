@@ -5,9 +5,11 @@ mod message;
 use crate::database::Database;
 use crate::input::Line;
 use crate::live::{EntryError, LiveDecoder};
+use crate::spending::Billed;
 use crate::{ReadError, json};
 use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall, Usage};
-use message::{Content, Part, StoredMessage, Tokens};
+use bursar_protocol::wire::Format;
+use message::{Bill, Content, Part, StoredMessage, Tokens};
 use serde::Deserialize;
 
 /// The adapter's `metadata.source` on the lines that only the user sees.
@@ -35,11 +37,16 @@ struct Export {
 #[derive(Deserialize)]
 struct SessionInfo {
     id: String,
+    #[serde(default)]
+    location: serde_json::Value,
 }
 
 /// What `opencode session export` prints.
 pub fn read(line: &Line) -> Result<Session, ReadError> {
-    line.parse().map(|Export { info, messages }| session(info.id, messages))
+    line.parse().map(|Export { info, messages }| Session {
+        project: info.location["directory"].as_str().map(String::from),
+        ..session(info.id, messages)
+    })
 }
 
 pub fn read_stored(database: &Database, session_id: &str) -> Result<Session, ReadError> {
@@ -63,8 +70,23 @@ pub fn read_stored(database: &Database, session_id: &str) -> Result<Session, Rea
     Ok(session(session_id.to_owned(), messages))
 }
 
+pub fn billed(database: &Database, session_id: &str) -> Result<Vec<Billed>, ReadError> {
+    let query = "SELECT id, data FROM session_message
+        WHERE session_id = ? AND type IN ('assistant', 'compaction') ORDER BY seq";
+    let request = |Bill { time, model, tokens, cost }| {
+        Billed::of(time.created, model.map(|model| format!("{}/{}", model.provider, model.id)), usage(tokens?), cost)
+    };
+    Ok(database.rows(query, session_id)?.into_iter().filter_map(request).collect())
+}
+
 fn session(id: String, messages: Vec<StoredMessage>) -> Session {
-    Session { id, model: None, events: messages.into_iter().flat_map(events).map(|(_, event)| event).collect() }
+    Session {
+        id,
+        model: None,
+        harness: Some(Format::OpencodeV2.name().into()),
+        project: None,
+        events: messages.into_iter().flat_map(events).map(|(_, event)| event).collect(),
+    }
 }
 
 /// A message's events, each with its id.
@@ -88,7 +110,7 @@ fn events(message: StoredMessage) -> Vec<(String, Event)> {
     vec![(message.id, Event::User(Message { text, origin, time: message.time.created }))]
 }
 
-fn step(StoredMessage { id, time, model, content, tokens, error, .. }: StoredMessage) -> Vec<(String, Event)> {
+fn step(StoredMessage { id, time, model, content, tokens, cost, error, .. }: StoredMessage) -> Vec<(String, Event)> {
     let texts: Vec<&str> = content.iter().filter(|part| part.r#type == "text").map(|part| &*part.text).collect();
     let reply = Reply {
         text: texts.join("\n"),
@@ -97,7 +119,7 @@ fn step(StoredMessage { id, time, model, content, tokens, error, .. }: StoredMes
         time: time.created,
         error: error.map(|error| error.message),
         signed_thinking: content.iter().any(|part| part.r#type == "reasoning" && part.native["signature"].is_string()),
-        billed_at: None,
+        usd: cost,
     };
     let finished = content.into_iter().filter(|part| matches!(&*part.state.status, "completed" | "error"));
     // Some providers number their calls from zero in every reply, so a call's own id is not enough.

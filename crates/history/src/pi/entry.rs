@@ -1,7 +1,7 @@
 //! The parts of Pi's session entries that bursar reads.
 
 use bursar_protocol::Millis;
-use bursar_protocol::transcript::time;
+use bursar_protocol::transcript::{self, time};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -15,6 +15,8 @@ pub struct Entry {
     pub parent_id: Option<String>,
     #[serde(default, deserialize_with = "time")]
     pub timestamp: Option<Millis>,
+    /// On the header.
+    pub cwd: Option<String>,
     pub message: Option<Message>,
     pub content: Option<Content>,
     pub summary: Option<String>,
@@ -72,7 +74,18 @@ pub struct Usage {
     pub cache_read: u32,
     pub cache_write: u32,
     /// USD for each kind of token.
-    pub cost: bursar_protocol::model::Price,
+    pub cost: Option<bursar_protocol::model::Price>,
+}
+
+impl Usage {
+    pub fn usd(&self) -> Option<f64> {
+        self.cost.map(|cost| cost.input + cost.output + cost.cache_read + cost.cache_write)
+    }
+
+    pub fn tokens(&self) -> transcript::Usage {
+        let Usage { input, output, cache_read, cache_write, .. } = *self;
+        transcript::Usage { input, output, cache_read, cache_write }
+    }
 }
 
 impl Content {

@@ -1,13 +1,16 @@
 //! Pi's sessions. Saved files and the live adapter carry the same entries, so one decoder reads both.
 
 mod entry;
+mod spending;
+
+pub use spending::spending;
 
 use crate::input::Line;
 use crate::live::{EntryError, LiveDecoder};
 use crate::{ReadError, json};
 use bursar_protocol::Millis;
-use bursar_protocol::model::Price;
-use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall, Usage};
+use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall};
+use bursar_protocol::wire::Format;
 use entry::{Content, Entry, Part};
 use serde_json::Value;
 use std::collections::HashMap;
@@ -91,13 +94,8 @@ impl Decoder {
         Reply {
             signed_thinking: signs && parts.iter().any(signed),
             text: text(parts),
-            billed_at: message.usage.as_ref().map(rates),
-            usage: message.usage.map(|u| Usage {
-                input: u.input,
-                output: u.output,
-                cache_read: u.cache_read,
-                cache_write: u.cache_write,
-            }),
+            usd: message.usage.as_ref().and_then(entry::Usage::usd),
+            usage: message.usage.as_ref().map(entry::Usage::tokens),
             model: Some(format!("{}/{}", message.provider, message.model)),
             time,
             error: (message.stop_reason == "error").then(|| message.error_message.unwrap_or_default()),
@@ -117,6 +115,8 @@ pub fn read(lines: &[Line]) -> Result<Session, ReadError> {
     Ok(Session {
         id: header.id.unwrap_or_default(),
         model: None,
+        harness: Some(Format::Pi.name().into()),
+        project: header.cwd,
         events: changes.into_iter().filter_map(appended).collect(),
     })
 }
@@ -163,14 +163,4 @@ fn text(parts: Vec<Part>) -> String {
 /// Pi saves a shell's exit code only as the last line of a failed result.
 fn exit_code(output: &str) -> Option<i64> {
     output.trim_end().rsplit('\n').next()?.strip_prefix("Command exited with code ")?.parse().ok()
-}
-
-fn rates(usage: &entry::Usage) -> Price {
-    let per_million = |usd: f64, tokens: u32| if tokens == 0 { 0.0 } else { usd * 1e6 / f64::from(tokens) };
-    Price {
-        input: per_million(usage.cost.input, usage.input),
-        output: per_million(usage.cost.output, usage.output),
-        cache_read: per_million(usage.cost.cache_read, usage.cache_read),
-        cache_write: per_million(usage.cost.cache_write, usage.cache_write),
-    }
 }
