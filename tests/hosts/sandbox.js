@@ -38,7 +38,7 @@ export class Sandbox {
   };
 
   constructor(settings) {
-    fs.mkdirSync(this.project);
+    fs.cpSync(join(import.meta.dirname, "project"), this.project, { recursive: true });
     writeFile(this.#pids, "");
     if (settings) writeFile(this.settingsFile, settings);
     this.setBinary(`'${BINARY}' "$@"`);

@@ -12,8 +12,8 @@ export const ALSO_HARD =
   "Now design a zero-downtime migration of the payments schema across all services, with a security review of the " +
   "concurrent writes, and find the root cause of the intermittent data corruption.";
 
-export const FAILING_TEST = `printf 'FAIL sum.test.js\\nAssertionError: expected 3 to equal 4\\nTests: 1 failed\\n'; exit 1`;
-export const NETWORK_ERROR = "echo 'curl: (6) Could not resolve host: registry.invalid'; exit 6";
+export const FAILING_TEST = "sh run-tests.sh";
+export const NETWORK_ERROR = "sh fetch-deps.sh";
 
 export const OUT_OF_QUOTA = {
   status: 429,

@@ -9,7 +9,7 @@ scenario("a child out of quota falls back within the turn, and all sessions know
 
   assert.deepEqual(modelsOf(provider.requests), ["strong", "backup", "cheap"]);
   assert.match(provider.to("cheap")[0].text, /answer from backup/);
-  assert.match(await session.command("/jev-quota"), /mock\/strong.*(2 h|1 h 59|120 min)/);
+  assert.match(await session.command("/jev-quota"), /mock\/strong.*2\.0 h/);
 
   await (await open()).prompt(HARD);
   assert.deepEqual(modelsOf(provider.requests.slice(3)), ["backup", "cheap"]);

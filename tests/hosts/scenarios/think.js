@@ -12,7 +12,7 @@ scenario("the level goes up on a failure and back down when stable", async ({ op
 });
 
 scenario("a failure that a pipe hides counts, and an empty search does not", async ({ open, provider, tools }) => {
-  const commands = ["echo text | grep absent", `(${FAILING_TEST}) | tail -5`];
+  const commands = ["echo text | grep absent", `${FAILING_TEST} | tail -5`];
   provider.script("cheap", ...commands.map((command) => ({ calls: [tools.shell(command)] })));
 
   await (await open()).prompt(ORDINARY);

@@ -1,0 +1,2 @@
+echo 'curl: (6) Could not resolve host: registry.invalid'
+exit 6
