@@ -21,8 +21,6 @@ const NO_CHILDREN: Rule[] = ["jev_escalate", "jev_parallel", "subagent"].map((ac
   resource: "*",
   effect: "deny",
 }));
-/** The host would sleep through a reset time, for up to 15 minutes at a go. */
-const MAX_RETRY_SECONDS = 300;
 
 /** One run of a child session. */
 export class Child {
@@ -86,9 +84,9 @@ export class Child {
     if (this.#run.signal.aborted) await this.#interrupt(sessionID);
   }
 
-  beforeRetry(retry: Hooks["retry"]): void {
-    const limit = Math.min(MAX_RETRY_SECONDS, this.#run.start.idleSeconds) * 1000;
-    if (retry.decision.retry && retry.decision.delay >= limit) retry.decision = { retry: false };
+  /** The host would sleep through a spent quota, for up to 15 minutes at a go. Contract: never rejects. */
+  async beforeRetry({ decision, error }: Hooks["retry"]): Promise<void> {
+    if (decision.retry) await this.#run.retrying(toProviderError(error));
   }
 
   /** It fails only for a session that is gone. */

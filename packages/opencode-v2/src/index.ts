@@ -1,5 +1,5 @@
 import { COMMANDS, TOOLS } from "@bursar/client";
-import type { Api, InSession, ModelRequest } from "./api.ts";
+import type { Api, Hooks, InSession, ModelRequest } from "./api.ts";
 import { Bus } from "./bus.ts";
 import type { Parent } from "./parent.ts";
 import { Project } from "./project.ts";
@@ -29,6 +29,7 @@ async function setup(api: Api): Promise<() => Promise<void>> {
     };
 
   const request = forParent((parent, event: ModelRequest) => parent.request(event));
+  const retry = forParent((parent, event: Hooks["retry"]) => parent.retry(event));
   const hook = api.session.hook;
   await Promise.all([
     // Fallback: the parent answers, on the user's model and level.
@@ -46,10 +47,7 @@ async function setup(api: Api): Promise<() => Promise<void>> {
     // Fallback: the host summarises the pruned conversation.
     hook("compaction", withTools(forParent((parent, event) => parent.compaction(event)))),
     // Fallback: the host's own decision stands.
-    hook("retry", async (event) => {
-      project.children.get(event.sessionID)?.beforeRetry(event);
-      await forParent((parent) => parent.retry(event))(event);
-    }),
+    hook("retry", (event) => project.children.get(event.sessionID)?.beforeRetry(event) ?? retry(event)),
     // Fallback: the turn ends.
     hook(
       "experimental.idle",
