@@ -15,7 +15,7 @@ export function levelOf({ variant }: ModelRef): string | undefined {
 
 export function refOf(model: string, level: string | null | undefined): ModelRef {
   const slash = model.indexOf("/");
-  return { providerID: model.slice(0, slash), id: model.slice(slash + 1), variant: level ?? undefined };
+  return { providerID: model.slice(0, slash), id: model.slice(slash + 1), variant: level ?? "default" };
 }
 
 /** The models and agents of a project. The host's entries hold API keys, so only named fields leave this class. */

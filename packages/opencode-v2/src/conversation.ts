@@ -1,40 +1,27 @@
 import { type AppliedEffect, Edits, type SavedEdits, type Sync } from "@bursar/client";
-import type { RequestMessage, RequestPart, SessionInfo } from "./api.ts";
+import type { RequestMessage, RequestPart } from "./api.ts";
 import { History, type Note } from "./history.ts";
+import type { Kept } from "./kept.ts";
 import type { Project } from "./project.ts";
 import { isNotice } from "./screen.ts";
 
-interface Saved {
-  edits?: SavedEdits;
-  notes?: Note[];
+export interface Changes {
+  edits: SavedEdits;
+  notes: Note[];
 }
 
-export function storageKey(sessionID: string): string {
-  return `session/${sessionID}`;
-}
-
-/** What the parent's model sees: the host's messages with bursar's changes, which are kept in the host's storage. */
+/** What the parent's model sees: the host's messages with bursar's changes. */
 export class Conversation {
   readonly history: History;
-  readonly #project: Project;
-  readonly #storageKey: string;
+  readonly #kept: Kept<Changes>;
+  readonly #notes: Note[];
   #edits: Edits;
-  #notes: Note[];
 
-  static async load(project: Project, { id, fork }: SessionInfo): Promise<Conversation> {
-    const { storage } = project.api;
-    const own = await storage.get(storageKey(id));
-    const saved = (own ?? (fork && (await storage.get(storageKey(fork.sessionID)))) ?? {}) as Saved;
-    if (fork && !own) await storage.set(storageKey(id), saved);
-    return new Conversation(project, id, saved);
-  }
-
-  private constructor(project: Project, sessionID: string, { edits, notes = [] }: Saved) {
-    this.history = new History(project, sessionID, () => this.#notes);
-    this.#project = project;
-    this.#storageKey = storageKey(sessionID);
-    this.#edits = new Edits(edits);
-    this.#notes = notes;
+  constructor(project: Project, sessionID: string, kept: Kept<Changes>) {
+    this.#kept = kept;
+    this.#edits = new Edits(kept.value?.edits);
+    this.#notes = kept.value?.notes ?? [];
+    this.history = new History(project, sessionID, this.#notes);
   }
 
   async sync(afresh: boolean, withheld: Iterable<string>): Promise<Sync> {
@@ -46,10 +33,9 @@ export class Conversation {
 
   /** An edit that cannot be saved is not made. */
   async edit(effect: Extract<AppliedEffect, { type: "replace" | "dropThinking" }>): Promise<void> {
-    const before = this.#edits.save();
     this.#edits.apply(effect);
     await this.#save().catch((error) => {
-      this.#edits = new Edits(before);
+      this.#edits = new Edits(this.#kept.value?.edits);
       throw error;
     });
   }
@@ -84,8 +70,7 @@ export class Conversation {
   }
 
   #save(): Promise<void> {
-    const saved: Saved = { edits: this.#edits.save(), notes: this.#notes };
-    return this.#project.api.storage.set(this.#storageKey, saved);
+    return this.#kept.save({ edits: this.#edits.save(), notes: this.#notes });
   }
 }
 

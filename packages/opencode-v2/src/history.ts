@@ -29,7 +29,7 @@ export interface Note {
 export class History {
   readonly #project: Project;
   readonly #sessionID: string;
-  readonly #notes: () => Note[];
+  readonly #notes: readonly Note[];
   readonly #steps = new Steps();
   readonly #inbox = new Map<string, BusEvent["data"]["item"]>();
   readonly #keys = new Map<string, string>();
@@ -40,7 +40,7 @@ export class History {
   #reset = false;
   #reading: Promise<void> | undefined;
 
-  constructor(project: Project, sessionID: string, notes: () => Note[]) {
+  constructor(project: Project, sessionID: string, notes: readonly Note[]) {
     this.#project = project;
     this.#sessionID = sessionID;
     this.#notes = notes;
@@ -120,7 +120,7 @@ export class History {
       throw error;
     });
     if (stale === "all") this.#clear();
-    const notes = Map.groupBy(this.#notes(), ({ after }) => after);
+    const notes = Map.groupBy(this.#notes, ({ after }) => after);
     for (const message of messages) {
       const isUnfinished = message.type === "assistant" ? !message.time.completed : message.status === "running";
       const key = isUnfinished ? undefined : this.#add(message);

@@ -1,7 +1,8 @@
 import type { AppliedEffect, Host, HostState, Model, Opening, Sync } from "@bursar/client";
 import type { ModelRef, ModelRequest, Prompt, Rule, SessionInfo } from "./api.ts";
 import { idOf, levelOf, refOf } from "./catalogue.ts";
-import type { Conversation } from "./conversation.ts";
+import { Conversation } from "./conversation.ts";
+import { Kept } from "./kept.ts";
 import type { Project } from "./project.ts";
 import { Screen } from "./screen.ts";
 
@@ -19,27 +20,36 @@ export class OpenCodeHost implements Host {
   /** Those of bursar's tools that the model is offered. */
   tools: string[] = [];
   readonly #project: Project;
+  /** The model and level that bursar last set. The host does not say who set them. */
+  readonly #choice: Kept<ModelRef>;
   /** The level at which bursar left each model. */
   readonly #leftAt = new Map<string, string | undefined>();
 
-  constructor(project: Project, info: SessionInfo, conversation: Conversation) {
+  static async load(project: Project, info: SessionInfo): Promise<OpenCodeHost> {
+    const conversation = new Conversation(project, info.id, await Kept.load(project.api, "conversation", info));
+    return new OpenCodeHost(project, info, conversation, await Kept.load(project.api, "choice", info));
+  }
+
+  private constructor(project: Project, info: SessionInfo, conversation: Conversation, choice: Kept<ModelRef>) {
     this.id = info.id;
     this.screen = new Screen(project, info.id);
     this.conversation = conversation;
     this.info = info;
     this.#project = project;
+    this.#choice = choice;
   }
 
   async opening(): Promise<Opening> {
     const { model, level } = await this.state();
+    const own = this.#choice.value;
     return {
       format: "opencode-v2",
       directory: this.#project.api.location.directory,
       saved: true,
       forkedFrom: this.info.fork?.sessionID,
-      // The terminal UI names a model for every session, picked or not. After a turn it may be bursar's choice.
-      modelChosen: !this.info.outcome && model !== (await this.#project.catalogue()).defaultModel,
-      levelChosen: level !== undefined,
+      // The terminal UI names a model for every session, picked or not.
+      modelChosen: model !== (own ? idOf(own) : (await this.#project.catalogue()).defaultModel),
+      levelChosen: level !== (own && levelOf(own)),
     };
   }
 
@@ -108,6 +118,7 @@ export class OpenCodeHost implements Host {
   async #switchTo(model: ModelRef): Promise<void> {
     await this.#project.api.session.switchModel({ sessionID: this.id, model });
     this.info.model = model;
+    await this.#choice.save(model);
   }
 }
 

@@ -2,7 +2,6 @@ import { type FlowEffect, find, type RunChild, Session } from "@bursar/client";
 import type { Attachment, BusEvent, Hooks, ModelRequest, Prompt, SessionInfo } from "./api.ts";
 import { idOf } from "./catalogue.ts";
 import { Child } from "./child.ts";
-import { Conversation } from "./conversation.ts";
 import { toProviderError } from "./entry.ts";
 import { OpenCodeHost } from "./host.ts";
 import type { Project } from "./project.ts";
@@ -28,7 +27,7 @@ export class Parent {
   #queue: Promise<unknown> = Promise.resolve();
 
   static async load(project: Project, info: SessionInfo): Promise<Parent> {
-    return new Parent(project, new OpenCodeHost(project, info, await Conversation.load(project, info)));
+    return new Parent(project, await OpenCodeHost.load(project, info));
   }
 
   private constructor(project: Project, host: OpenCodeHost) {

@@ -1,8 +1,8 @@
 import type { BusEvent } from "./api.ts";
 import { CATALOGUE_EVENTS } from "./catalogue.ts";
 import { CHILD_EVENTS } from "./child.ts";
-import { storageKey } from "./conversation.ts";
 import { HISTORY_EVENTS } from "./history.ts";
+import { Kept } from "./kept.ts";
 import { PARENT_EVENTS, Parent } from "./parent.ts";
 import type { Project } from "./project.ts";
 
@@ -57,6 +57,6 @@ export class Sessions {
     this.#loading.delete(sessionID);
     const parent = known ?? (await Parent.load(this.#project, { id: sessionID }));
     await parent.close(deleted);
-    if (deleted) await this.#project.api.storage.remove(storageKey(sessionID));
+    if (deleted) await Kept.remove(this.#project.api, sessionID);
   }
 }
