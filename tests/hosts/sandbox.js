@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
 export const REPOSITORY = resolve(import.meta.dirname, "../..");
-const BINARY =
+export const BINARY =
   process.env.BURSAR_BINARY ?? resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? "target", "debug/bursar");
 
 /** Lives as long as the run. Drivers keep their shared files here. */

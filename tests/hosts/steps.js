@@ -26,8 +26,13 @@ export const silence = () => new Promise(() => {});
 /** Only a parent is offered the tools that start children. */
 export const isParent = (request) => request.tools.includes("jev_escalate");
 export const isChild = (request) => request.tools.length > 0 && !isParent(request);
-/** The host's own summariser has no use for bursar's tools. */
-export const isSummary = (request) => /summar/i.test(request.messages.at(-1).text) && !request.messages.at(-1).resultOf;
+/** The host asks for its own summary. OpenCode V2 also calls a checkpoint a summary when it shows one to the model. */
+export function isSummary({ messages }) {
+  const { text, resultOf } = messages.at(-1);
+  return !resultOf && /summar/i.test(text.replace(/<conversation-checkpoint>.*<\/conversation-checkpoint>/s, ""));
+}
+/** OpenCode V2 accepts no summary without one of its own headings. */
+export const summaryOf = (text) => ({ text: `## Objective\n${text}` });
 
 export const modelsOf = (requests) => requests.map((request) => request.model);
 export const levelsOf = (requests) => requests.map((request) => request.level);

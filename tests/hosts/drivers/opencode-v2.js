@@ -56,7 +56,6 @@ class OpenCodeSession {
   notices = [];
   /** What the terminal UI's footer would show. */
   status;
-  server = server;
   #provider;
   /** Lines that wait for their place in the transcript. */
   #held = [];
@@ -69,8 +68,8 @@ class OpenCodeSession {
     server.on("event", this.#observe);
   }
 
-  async prompt(text) {
-    await this.#run("prompt", { text });
+  async prompt(text, more) {
+    await this.#run("prompt", { text, ...more });
     const last = (await this.call("GET", "context")).findLast(({ type }) => type === "assistant");
     return last?.content.flatMap((part) => (part.type === "text" ? part.text : [])).join("");
   }
@@ -115,6 +114,11 @@ class OpenCodeSession {
     // The test may have deleted the session.
     await this.abort().catch(() => {});
     if (!this.#withPlugin) await stop();
+  }
+
+  /** Resolves when a line is waiting for its place in the transcript. */
+  held() {
+    return this.#until(() => this.#held.length > 0);
   }
 
   /** Any of the session's endpoints. */

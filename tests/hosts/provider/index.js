@@ -11,10 +11,13 @@ import { prefixesOf } from "./content.js";
 const WIRES = { "/v1/chat/completions": chat, "/v1/messages": anthropic };
 const MAX_BODY_BYTES = 30 * 2 ** 20;
 const OUTPUT_TOKENS = 20;
+const uniqueCallId = (reply, index) => `call_${reply}_${index}`;
 
 export class Provider {
   /** Every model request of this test, rejected ones included. */
   requests = [];
+  /** A test may number the calls otherwise. */
+  callId = uniqueCallId;
   #rules = [];
   #cache = new Set();
   #count = 0;
@@ -30,6 +33,7 @@ export class Provider {
   reset() {
     this.#server.closeAllConnections();
     this.requests = [];
+    this.callId = uniqueCallId;
     this.#rules = [];
     this.#cache.clear();
   }
@@ -74,7 +78,7 @@ export class Provider {
     }
     for (const { hash } of request.prefixes) this.#cache.add(request.model + hash);
     const id = `r${++this.#count}`;
-    const calls = (reply.calls ?? []).map(([name, input], index) => ({ id: `call_${id}_${index}`, name, input }));
+    const calls = (reply.calls ?? []).map(([name, input], index) => ({ id: this.callId(id, index), name, input }));
     request.usage = { prompt: request.tokens, cached: request.cached, output: OUTPUT_TOKENS };
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of wire.stream({ ...reply, id, calls, usage: request.usage }, request.body)) {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { count, decisionsOf, EASY, HARD, handlesIn, isSummary, logOf, readLogs, recall } from "../steps.js";
+import { count, decisionsOf, EASY, HARD, handlesIn, isSummary, logOf, readLogs, recall, summaryOf } from "../steps.js";
 import { scenario } from "../suite.js";
 
 const onlyAtCompaction = { settings: { compact: { proactive: false } } };
@@ -47,7 +47,7 @@ scenario("a child reads the conversation from before a checkpoint", onlyAtCompac
 scenario("prose goes to the host's own summary, and recall works after it", async (scene) => {
   const { open, provider, sandbox } = scene;
   const own = { ...scene, session: await open({ model: "mock/small" }) };
-  provider.always(isSummary, { text: "They talked at length." });
+  provider.always(isSummary, summaryOf("They talked at length."));
   await readLogs(own, "small", "early", 1);
   provider.always("small", ({ tokens }) => ({ text: logOf(`essay${tokens}`, 300) }));
 
@@ -64,7 +64,7 @@ scenario("prose goes to the host's own summary, and recall works after it", asyn
 scenario("with the binary gone the host writes its own summary", onlyAtCompaction, async (scene) => {
   const { open, provider, sandbox } = scene;
   const session = await open();
-  provider.always(isSummary, { text: "They read logs." });
+  provider.always(isSummary, summaryOf("They read logs."));
   await work({ ...scene, session }, "cheap", "a", 4);
   sandbox.signalBinary("SIGKILL");
   sandbox.setBinary(null);

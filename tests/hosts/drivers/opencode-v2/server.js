@@ -5,12 +5,13 @@ import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { get } from "node:http";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { readLines } from "../../../../packages/client/src/lines.ts";
 import { DEFAULT_MODEL, LEVELS, PROVIDERS } from "../../models.js";
 import { LAUNCHER, REPOSITORY, ROOT } from "../../sandbox.js";
 
-export const BINARY = join(REPOSITORY, `node_modules/@opencode/cli-${process.platform}-${process.arch}/bin/opencode`);
-export const HOME = join(ROOT, "opencode-v2");
+const BINARY = join(REPOSITORY, `node_modules/@opencode/cli-${process.platform}-${process.arch}/bin/opencode`);
+const HOME = join(ROOT, "opencode-v2");
 const ADAPTER = join(REPOSITORY, "packages/opencode-v2");
 /** These would look for servers on their default ports, or online. */
 const OTHER_PROVIDERS = ["ollama", "lmstudio", "vllm", "opencode"].map((name) => `-opencode.provider.${name}`);
@@ -53,6 +54,14 @@ function catalogue(url) {
   return Object.fromEntries(Object.entries(PROVIDERS).map(([id, one]) => [id, provider(one)]));
 }
 
+/** Runs `opencode` to its end, with a server of its own. */
+export async function opencode({ provider, sandbox }, ...args) {
+  const options = { cwd: sandbox.project, env: environment(provider.url), stdio: ["ignore", "pipe", "inherit"] };
+  const child = spawn(BINARY, [...args, "--standalone"], options);
+  const [output, [code]] = await Promise.all([text(child.stdout), once(child, "exit")]);
+  return { output, code };
+}
+
 /** Emits each of the host's events as `event`. */
 export class Server extends EventEmitter {
   #password = randomUUID();
@@ -88,8 +97,8 @@ export class Server extends EventEmitter {
   async call(method, path, body) {
     const request = { method, headers: this.#headers, body: body && JSON.stringify(body) };
     const response = await fetch(`${this.#url}/api${path}`, request);
-    const text = await response.text();
-    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
-    return text && JSON.parse(text).data;
+    const answer = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${answer}`);
+    return answer && JSON.parse(answer).data;
   }
 }
