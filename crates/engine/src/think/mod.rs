@@ -176,10 +176,11 @@ impl Thinking {
         let (from, to) = (current(cx), ladder::reached(&cx.view.model, wanted));
         let before = cx.view.host.level.clone();
         let quote = cost::quote(cx, from, to, task.counters.steps);
-        let changes = to != from && quote.worth_it;
+        // A model's default may be no thinking at all, so it gives way to the named level where that is free.
+        let changes = (to != from || before.is_none()) && quote.worth_it;
         let (action, reason) = match (changes, to == from) {
-            (true, _) => (if to > from { "raise" } else { "lower" }, reason),
             (_, true) => ("hold", reason),
+            (true, _) => (if to > from { "raise" } else { "lower" }, reason),
             _ => {
                 let price = quote.usd.map_or("more than it saves".into(), wording::usd);
                 ("skip", format!("{reason}, but going to {to} would lose the cache and cost {price}"))
@@ -192,7 +193,9 @@ impl Thinking {
             (self.changed_at_step, self.source) = (task.counters.steps, by.to_owned());
             let name = ladder::rung(&cx.view.model, to).map(String::from);
             let names = [&before, &name].map(|name| name.as_deref().unwrap_or("default"));
-            cx.notice(format!("Thinking {} → {}: {reason}", names[0], names[1]));
+            if to != from {
+                cx.notice(format!("Thinking {} → {}: {reason}", names[0], names[1]));
+            }
             cx.set_level(name);
             if !cx.view.model.in_band_effort {
                 cx.common.meter.note_level_change();
