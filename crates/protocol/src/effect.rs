@@ -54,6 +54,8 @@ pub enum Effect {
     },
     /// Send the failed request again.
     Retry,
+    /// No model can take the failed request: end the turn, and do not wait for the quota.
+    GiveUp,
     StartChild(ChildStart),
     StopChild {
         run: u32,

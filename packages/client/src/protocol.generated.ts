@@ -289,7 +289,7 @@ deadlineMs: number,
 /**
  * A private folder for this session's children and adapter state. It goes when the archive goes.
  */
-folder: string | null, } | { "type": "notice", text: string, warning: boolean, } | { "type": "status", text: string, } | { "type": "reply", text: string, } | { "type": "setModel", model: string, } | { "type": "setLevel", level: string | null, } | { "type": "onFailure", effects: Array<Effect>, } | { "type": "replace", outputs: Array<Replacement>, } | { "type": "dropThinking", ids: Array<string>, } | { "type": "checkpoint", text: string, } | { "type": "retry" } | { "type": "startChild" } & ChildStart | { "type": "stopChild", run: number, } | { "type": "wait" } | { "type": "message", text: string, } | { "type": "toolResult", text: string, isError: boolean, };
+folder: string | null, } | { "type": "notice", text: string, warning: boolean, } | { "type": "status", text: string, } | { "type": "reply", text: string, } | { "type": "setModel", model: string, } | { "type": "setLevel", level: string | null, } | { "type": "onFailure", effects: Array<Effect>, } | { "type": "replace", outputs: Array<Replacement>, } | { "type": "dropThinking", ids: Array<string>, } | { "type": "checkpoint", text: string, } | { "type": "retry" } | { "type": "giveUp" } | { "type": "startChild" } & ChildStart | { "type": "stopChild", run: number, } | { "type": "wait" } | { "type": "message", text: string, } | { "type": "toolResult", text: string, isError: boolean, };
 
 export type ChildStart = { run: number,
 /**

@@ -10,6 +10,7 @@ const FLOW_TYPES = [
   "reply",
   "checkpoint",
   "retry",
+  "giveUp",
   "startChild",
   "stopChild",
   "wait",

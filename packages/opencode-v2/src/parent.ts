@@ -82,6 +82,7 @@ export class Parent {
     if (idOf(retry.model) !== (await this.host.state()).model) return;
     const effects = await this.session.send({ type: "providerError", ...toProviderError(retry.error) });
     if (find(effects, "retry")) retry.decision = { retry: true, delay: 0 };
+    if (find(effects, "giveUp")) retry.decision = { retry: false };
   }
 
   async compaction(request: Hooks["compaction"]): Promise<void> {

@@ -67,8 +67,10 @@ impl Parent {
 
     pub fn provider_error(&mut self, cx: &mut Context, error: &ProviderError) {
         let model = cx.view.host.model.clone();
-        if quota::notice_error(cx, &model, error).is_some() && self.fall_back(cx, &Tiers::of(cx)) {
-            cx.change(Effect::Retry);
+        let tiers = Tiers::of(cx);
+        if quota::notice_error(cx, &model, error).is_some() && tiers.rank(&model).is_some() {
+            let effect = if self.fall_back(cx, &tiers) { Effect::Retry } else { Effect::GiveUp };
+            cx.change(effect);
         }
     }
 

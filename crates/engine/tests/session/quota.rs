@@ -47,7 +47,8 @@ fn the_parent_falls_back_and_returns_when_the_quota_does() {
 fn a_parent_with_no_fall_back_never_moves_up_to_a_strong_model() {
     let mut host = Host::with(|host| host.config.tiers.fast.fallbacks.clear());
     host.prompt("go");
-    assert!(!host.send(HostEvent::ProviderError(error(429, "usage limit", None))).contains(&Effect::Retry));
+    let effects = host.send(HostEvent::ProviderError(error(429, "usage limit", None)));
+    assert!(effects.contains(&Effect::GiveUp) && !effects.contains(&Effect::Retry));
     host.prompt("again");
     assert_eq!((host.state.model.as_str(), host.notices("no fall-back")), ("p/cheap", 1));
 }
