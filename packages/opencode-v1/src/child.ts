@@ -147,8 +147,10 @@ export class Child {
     const last = this.#lastStep;
     if (this.#error) return { outcome: "failed", error: this.#error };
     if (!last) return { outcome: "failed", error: { message: "OpenCode did not start it" } };
-    if (last.error?.name === "MessageAbortedError") return { outcome: "aborted" };
-    if (last.error) return { outcome: "failed", error: fromError(last.error) };
+    if (last.error && last.error.name !== "MessageAbortedError")
+      return { outcome: "failed", error: fromError(last.error) };
+    // An abort between two tries of a request leaves no error.
+    if (last.error || !last.finish) return { outcome: "aborted" };
     const refused = last.finish === "tool-calls" && this.#blocked.size > 0;
     return refused ? { outcome: "failed", error: { message: "a permission was refused" } } : { outcome: "finished" };
   }

@@ -10,7 +10,7 @@ export function toEntry(message: Message): unknown {
   const said = parts.flatMap(slim);
   if (info.role === "user") return { info: { ...info, summary: undefined, system: undefined }, parts: said };
   const error = info.error && { name: info.error.name, data: { message: info.error.data.message } };
-  return parts.length === 0 && message.parts.some(isRow) ? undefined : { info: { ...info, error }, parts: said };
+  return { info: { ...info, error }, parts: said };
 }
 
 function slim(part: Part): object[] {

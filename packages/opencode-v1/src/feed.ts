@@ -40,7 +40,7 @@ export class Feed {
 
   /** A row that was written onto `owner`, perhaps after that was passed on. */
   addRow(owner: Info, row: ToolPart): void {
-    if (!this.#isNew(owner)) this.#push({ info: { ...owner, id: row.id }, parts: [row] });
+    if (!this.#isNew(owner)) this.#entries.push(toEntry({ info: { ...owner, id: row.id }, parts: [row] }));
   }
 
   async take(afresh = false): Promise<Sync> {
@@ -67,14 +67,9 @@ export class Feed {
 
   #advance(messages: Message[]): void {
     for (const message of messages.filter(({ info }) => this.#isNew(info)).sort((a, b) => compare(a.info, b.info))) {
-      this.#push(message);
+      this.#entries.push(toEntry(message));
       this.#last = message.info;
     }
-  }
-
-  #push(message: Message): void {
-    const entry = toEntry(message);
-    if (entry) this.#entries.push(entry);
   }
 
   #isNew(info: Info): boolean {

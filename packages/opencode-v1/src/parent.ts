@@ -19,6 +19,8 @@ export class Parent {
   readonly bridge: Bridge;
   readonly session: Session;
   readonly compaction: Compaction;
+  /** The task has had to be started again after a failed request, and is not over. */
+  restarted = false;
   readonly #plugin: Plugin;
   #handovers: Handover[] = [];
   /** Work that events set off. Hooks wait for it, so that the engine hears of things in order. */
@@ -164,8 +166,10 @@ export class Parent {
     const { id, prompt } = this.bridge;
     if (!this.#inStep || !prompt) return;
     this.#later(async () => {
-      if (!find(await this.session.send({ type: "providerError", ...error }), "retry")) return;
-      [this.#retrying, this.#inStep] = [true, false];
+      const effects = await this.session.send({ type: "providerError", ...error });
+      if (find(effects, "giveUp")) await api.abort(id);
+      if (!find(effects, "retry")) return;
+      [this.restarted, this.#retrying, this.#inStep] = [true, true, false];
       const parts = [{ type: "text", text: "", synthetic: true, ignored: true, metadata: { bursar: { retry: true } } }];
       try {
         await api.abort(id);
@@ -195,7 +199,7 @@ export class Parent {
       await this.#finishHandovers(() => true);
       if (!this.#inTask || this.#retrying) return;
       const stepped = this.#inStep && answered;
-      [this.#inTask, this.#inStep, this.#waiting] = [false, false, undefined];
+      [this.restarted, this.#inTask, this.#inStep, this.#waiting] = [false, false, false, undefined];
       if (stepped) await this.session.send({ type: "stepEnd", continues: false });
       await this.session.send({ type: "taskEnd", aborted: !answered && !isFinal(last?.error) });
       void this.bridge.save();

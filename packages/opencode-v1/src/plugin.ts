@@ -62,7 +62,13 @@ export class Plugin {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([...this.parents.values()].map((parent) => parent.close()));
+    const parents = [...this.parents.values()];
+    await Promise.all(parents.map((parent) => parent.close()));
     this.sidecar.close();
+    // `opencode run` ends when the session first goes idle, and would report a success with no answer.
+    if (process.argv.includes("run") && parents.some((parent) => parent.restarted)) {
+      process.exitCode = 1;
+      await this.warnOnce("A request failed, and `opencode run` ends before it is sent again. Go on with --continue");
+    }
   }
 }

@@ -76,8 +76,8 @@ impl Decoder {
     }
 
     fn step(&mut self, info: Info, parts: Vec<Part>, changes: &mut Vec<Change>) {
-        let only_reports = !parts.is_empty() && parts.iter().all(|part| part.state.metadata.bursar.report);
-        if !only_reports {
+        // No model wrote a hand-over's message, nor an empty one that was aborted before any answer came.
+        if info.error.is_some() || parts.iter().any(|part| !part.state.metadata.bursar.report) {
             self.append(info.id.clone(), Event::Assistant(reply(info, &parts)), changes);
         }
         for mut part in parts.into_iter().filter(|part| part.r#type == "tool") {
