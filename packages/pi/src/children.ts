@@ -57,14 +57,17 @@ export class Children {
     const options = await childOptions(this.#pi, this.#context, (child) => {
       last.watch(child);
       registerTools(child, [RECALL_TOOL], this.#callTool);
+      child.on("turn_start", () => this.#screen.activity(run.start, "thinking"));
       child.on("tool_call", ({ toolCallId, toolName, input }) => {
         unanswered.set(toolCallId, describeCall(toolName, input));
-        this.#screen.activity(run.start.run, `${model}: ${describeCall(toolName, input)}`);
+        this.#screen.activity(run.start, describeCall(toolName, input));
       });
       // Pi skips this event for a call that an extension has blocked.
       child.on("tool_result", ({ toolCallId }) => void unanswered.delete(toolCallId));
       child.on("turn_end", async ({ outcome }) => {
         if (outcome === "completed") await run.step(newEntries());
+        // Pi would repeat a request that failed on some kinds of spent quota.
+        else if (last.error) await run.retrying(last.error);
       });
     });
     const { session } = await createAgentSession({
@@ -91,7 +94,7 @@ export class Children {
       if (event.type === "agent_start" && run.signal.aborted) abort();
     });
     try {
-      this.#screen.activity(run.start.run, `${run.start.model}: thinking`);
+      this.#screen.activity(run.start, "starting");
       const uiContext = hasUI ? dialogsOf(ui, session.extensionRunner.getUIContext(), run.signal) : undefined;
       await session.bindExtensions({ uiContext, mode: hasUI ? mode : undefined });
       if (!run.signal.aborted) await work();
@@ -100,7 +103,7 @@ export class Children {
       // `dispose` alone does not tell the child's extensions to clean up.
       await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
       session.dispose();
-      this.#screen.activity(run.start.run, undefined);
+      this.#screen.activity(run.start, undefined);
     }
   }
 

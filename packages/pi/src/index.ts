@@ -77,8 +77,11 @@ export default function bursar(pi: ExtensionAPI): void {
   for (const { name, description, completions } of COMMANDS) {
     pi.registerCommand(name, {
       description,
+      // A word typed in full is not offered: the open list would swallow the Enter that sends the command.
       getArgumentCompletions: (typed) =>
-        completions.filter((word) => word.startsWith(typed)).map((word) => ({ value: word, label: word })),
+        completions
+          .filter((word) => word !== typed && word.startsWith(typed))
+          .map((word) => ({ value: word, label: word })),
       handler: guarded(async ({ session, screen }, args: string) => screen.reply(await session.command(name, args))),
     });
   }

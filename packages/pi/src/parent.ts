@@ -106,6 +106,8 @@ export class Parent {
 
   async #report(effects: FlowEffect[], images?: ImageContent[]): Promise<string | undefined> {
     const rest = await this.session.delegate(effects, (run) => this.#children.run(run, images), this.#context.signal);
-    return find(rest, "message")?.text;
+    const text = find(rest, "message")?.text;
+    if (text && find(effects, "startChild")) this.screen.report(text);
+    return text;
   }
 }

@@ -1,9 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ChildStart } from "@bursar/client";
+import { type ExtensionAPI, type ExtensionContext, keyHint } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 
 /** Names bursar's entries, messages, footer line and widget. */
 export const KEY = "bursar";
+const COLLAPSED_LINES = 10;
 
 interface Notice {
   text: string;
@@ -11,8 +13,13 @@ interface Notice {
 }
 
 export function registerRenderers(pi: ExtensionAPI): void {
-  pi.registerEntryRenderer<Notice>(KEY, ({ data }, _options, theme) => {
-    return data && new Text(theme.fg(data.warning ? "warning" : "muted", data.text), 1, 0);
+  pi.registerEntryRenderer<Notice>(KEY, ({ data }, { expanded }, theme) => {
+    if (!data) return undefined;
+    const lines = data.text.split("\n");
+    const hidden = expanded ? [] : lines.splice(COLLAPSED_LINES);
+    const more =
+      hidden.length > 0 ? `\n… ${hidden.length} more lines, ${keyHint("app.tools.expand", "to expand")}` : "";
+    return new Text(theme.fg(data.warning ? "warning" : "muted", lines.join("\n") + more), 1, 0);
   });
 }
 
@@ -36,6 +43,11 @@ export class Screen {
     else this.reply(text, warning);
   }
 
+  /** Other modes have the report as a message event, and need no copy. */
+  report(text: string): void {
+    if (this.#context.mode === "tui") this.notice(text, false);
+  }
+
   /** Keeps notices about a prompt back until Pi has shown the prompt. */
   hold(): void {
     this.#held ??= [];
@@ -57,8 +69,9 @@ export class Screen {
   }
 
   /** One line above the editor for each child at work. */
-  activity(run: number, text: string | undefined): void {
-    if (text) this.#activities.set(run, printable(text).replace(/\s+/g, " ").slice(0, 100));
+  activity({ run, model }: ChildStart, text: string | undefined): void {
+    if (text)
+      this.#activities.set(run, `Child ${run} on ${model}: ${printable(text).replace(/\s+/g, " ").slice(0, 80)}`);
     else this.#activities.delete(run);
     this.#context.ui.setWidget(KEY, this.#activities.size > 0 ? [...this.#activities.values()] : undefined);
   }

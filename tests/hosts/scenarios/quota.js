@@ -16,7 +16,8 @@ scenario("a child out of quota falls back within the turn, and all sessions know
 });
 
 scenario("with every strong model out of quota each is tried once", async ({ open, provider }) => {
-  provider.always(({ model }) => model !== "cheap", OUT_OF_QUOTA);
+  const error = { type: "rate_limit_error", message: "The usage limit has been reached" };
+  provider.always(({ model }) => model !== "cheap", { status: 429, error });
   const session = await open();
 
   assert.equal(await session.prompt(HARD), "answer from cheap");
