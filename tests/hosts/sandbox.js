@@ -29,7 +29,7 @@ export class Sandbox {
   project = join(this.folder, "project");
   settingsFile = join(this.folder, "config/bursar/bursar.jsonc");
   #pids = join(this.folder, "pids");
-  #env = {
+  env = {
     HOME: this.folder,
     XDG_CONFIG_HOME: join(this.folder, "config"),
     XDG_DATA_HOME: join(this.folder, "data"),
@@ -48,7 +48,7 @@ export class Sandbox {
   setBinary(command) {
     fs.rmSync(LAUNCHER, { force: true });
     if (command === null) return;
-    const exports = Object.entries(this.#env).map(([name, value]) => `export ${name}='${value}'`);
+    const exports = Object.entries(this.env).map(([name, value]) => `export ${name}='${value}'`);
     const lines = ["#!/bin/sh", ...exports, `echo $$ >> '${this.#pids}'`, `exec ${command}`, ""];
     writeFile(LAUNCHER, lines.join("\n"), { mode: 0o755 });
   }
@@ -68,7 +68,7 @@ export class Sandbox {
 
   /** Runs the command line on this test's data. */
   bursar(...args) {
-    return execFileSync(BINARY, args, { env: this.#env, cwd: this.project, encoding: "utf8" });
+    return execFileSync(BINARY, args, { env: this.env, cwd: this.project, encoding: "utf8" });
   }
 
   write(path, content) {

@@ -1,6 +1,6 @@
 //! Turns the host's own entries into the engine's changes.
 
-use anyhow::Context;
+use anyhow::anyhow;
 use bursar_engine::{Input, Update};
 use bursar_history::live::{self, LiveDecoder};
 use bursar_protocol::transcript::Change;
@@ -34,8 +34,9 @@ impl Decoders {
         }
         let (decoder, mut changes) = (self.of(run), Vec::new());
         for entry in &entries {
-            let unknown = "the host's session has an entry in a form that this version does not know; update bursar";
-            decoder.read(entry.get(), &mut changes).context(unknown)?;
+            decoder.read(entry.get(), &mut changes).map_err(|error| {
+                anyhow!("an entry of this session cannot be read ({error}). Update bursar, or start a new session")
+            })?;
         }
         changes.extend(shown.into_iter().flatten().map(|shown| Change::Show { id: shown.id, text: Some(shown.text) }));
         Ok(Update { run, reset, changes })
