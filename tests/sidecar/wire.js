@@ -112,17 +112,36 @@ export class Conversation {
 
   addStep(output, command = `make part${this.entries.length}`) {
     const call = { type: "toolCall", id: `call${this.entries.length}`, name: "bash", arguments: { command } };
-    const usage = { input: this.tokens - this.#cached, cacheRead: this.#cached, cacheWrite: 0, output: 30 };
-    const reply = { role: "assistant", provider: "mock", model: "cheap", content: [call], usage, stopReason: "toolUse" };
+    const cacheRead = this.#cached <= this.tokens ? this.#cached : 0;
+    const usage = {
+      input: this.tokens - cacheRead,
+      cacheRead,
+      cacheWrite: 0,
+      output: 30,
+      totalTokens: this.tokens + 30,
+    };
+    const reply = {
+      role: "assistant",
+      provider: "mock",
+      model: "cheap",
+      content: [call],
+      usage,
+      stopReason: "toolUse",
+    };
     this.#add({ type: "message", message: reply });
-    const result = { role: "toolResult", toolCallId: call.id, toolName: "bash", content: [{ type: "text", text: output }] };
+    const result = {
+      role: "toolResult",
+      toolCallId: call.id,
+      toolName: "bash",
+      content: [{ type: "text", text: output }],
+    };
     this.#outputs.set(this.#add({ type: "message", message: result }), { output, shown: output });
     this.#cached = this.tokens;
     this.tokens += 30 + Math.ceil(output.length / 4);
   }
 
   #add(entry) {
-    const id = `e${this.entries.length}`;
+    const id = `${this.id}:${this.entries.length}`;
     this.entries.push({ id, parentId: this.entries.at(-1)?.id, timestamp: new Date().toISOString(), ...entry });
     return id;
   }

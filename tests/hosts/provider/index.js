@@ -62,12 +62,13 @@ export class Provider {
   }
 
   async #serve(incoming, response) {
+    const arrived = performance.now();
     const json = await readAll(incoming);
     const wire = WIRES[new URL(incoming.url, this.url).pathname];
     if (!wire) return response.writeHead(404).end("{}");
     const request = this.#record(wire, JSON.parse(json), response);
     const problem = problemWith(request, wire, json);
-    request.rejected = problem?.message;
+    Object.assign(request, { arrived, rejected: problem?.message });
     this.#events.emit("request");
     const reply = problem
       ? { status: 400, error: { type: "invalid_request_error", ...problem } }

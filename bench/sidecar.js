@@ -1,0 +1,64 @@
+// `bursar serve`, timed from outside: each figure includes the pipe, both sides' JSON and the store's commit.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { TIERS } from "../tests/hosts/models.js";
+import { Sandbox } from "../tests/hosts/sandbox.js";
+import { Conversation, Serve } from "../tests/sidecar/wire.js";
+import { conversation, outputs } from "./inputs.js";
+import { median, ms, quantile, row, timed } from "./measure.js";
+
+const sandbox = new Sandbox({ tiers: TIERS });
+const resident = (serve) => fs.readFileSync(`/proc/${serve.process.pid}/status`, "utf8").match(/VmRSS:\s+(\d+)/)[1];
+
+export async function run() {
+  await start();
+  for (const requests of [50, 500, 5000]) await decide(requests);
+  for (const requests of [50, 500, 5000]) await resume(requests);
+}
+
+async function start() {
+  const [times, firsts, sizes] = [[], [], []];
+  for (let n = 0; n < 21; n++) {
+    const talk = new Conversation(`start-${n}`, sandbox.project);
+    times.push(await timed(() => talk.open(new Serve(sandbox))));
+    firsts.push(await timed(() => talk.prompt("Add a flag that lists the open files")));
+    await talk.step("done");
+    sizes.push(resident(talk.serve) / 1024);
+    await talk.serve.close();
+  }
+  row("Sidecar: start to first answer; first prompt", `${ms(median(times))}; ${ms(median(firsts))}`);
+  row("Sidecar: idle memory", `${Math.round(median(sizes))} MB`);
+}
+
+async function decide(requests) {
+  const [talk, next] = [new Conversation(`decide-${requests}`, sandbox.project), outputs(requests)];
+  const [plain, prunes] = [[], []];
+  const time = async (ask) => {
+    const start = performance.now();
+    const { effects } = await ask();
+    (effects.some(({ type }) => type === "replace") ? prunes : plain).push(performance.now() - start);
+  };
+  talk.host.compactsAt = undefined;
+  await talk.open(new Serve(sandbox));
+  for (let step = 0; step < requests; step++) {
+    const [output, command] = next();
+    if (step % 10 === 0) await time(() => talk.prompt(`Explain what ${command.split("/").at(-1)} does`));
+    await time(() => talk.step(output, command));
+  }
+  await talk.serve.close();
+  const pruning = prunes.length > 0 ? `; ${prunes.length} prunes, median ${ms(median(prunes))}` : "";
+  const figures = `${median(plain).toFixed(2)} ms; ${quantile(plain, 0.99).toFixed(2)} ms${pruning}`;
+  row(`Decision over ${requests} requests: median; 99th percentile`, figures);
+}
+
+async function resume(requests) {
+  const talk = conversation(requests, sandbox.project, (step) => step < requests);
+  const times = [];
+  for (let n = 0; n < 5; n++) {
+    const serve = new Serve(sandbox);
+    times.push(await timed(async () => assert.equal((await talk.open(serve)).type, "response")));
+    await serve.close();
+  }
+  row(`Resume ${requests} requests (${(JSON.stringify(talk.entries).length / 1e6).toFixed(1)} MB)`, ms(median(times)));
+}
