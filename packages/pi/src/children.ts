@@ -12,8 +12,9 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { Branch, outline } from "./branch.ts";
 import { findModel } from "./catalogue.ts";
+import { dialogsOf } from "./dialogs.ts";
 import { LastRequest } from "./failure.ts";
-import { childOptions, copyExtensionState, dialogsOf, hasForeignExtension } from "./inherit.ts";
+import { childOptions, copyExtensionState, hasForeignExtension } from "./inherit.ts";
 import type { Screen } from "./screen.ts";
 import { type CallTool, registerTools } from "./tools.ts";
 
@@ -95,13 +96,13 @@ export class Children {
     });
     try {
       this.#screen.activity(run.start, "starting");
-      const uiContext = hasUI ? dialogsOf(ui, session.extensionRunner.getUIContext(), run.signal) : undefined;
+      const uiContext = hasUI ? dialogsOf(ui, session, run.signal) : undefined;
       await session.bindExtensions({ uiContext, mode: hasUI ? mode : undefined });
       if (!run.signal.aborted) await work();
     } finally {
       run.signal.removeEventListener("abort", abort);
-      // `dispose` alone does not tell the child's extensions to clean up.
-      await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
+      // `dispose` alone does not tell the child's extensions to clean up. "quit" would set off their exit actions.
+      await session.extensionRunner.emit({ type: "session_shutdown", reason: "new" });
       session.dispose();
       this.#screen.activity(run.start, undefined);
     }

@@ -7,7 +7,6 @@ import {
   type ExtensionAPI,
   type ExtensionContext,
   type ExtensionFactory,
-  type ExtensionUIContext,
   getAgentDir,
   type LoadExtensionsResult,
   parseArgs,
@@ -94,31 +93,4 @@ export function copyExtensionState(parent: ExtensionContext, child: SessionManag
     if (entry.type === "custom" && entry.customType !== KEY) child.appendCustomEntry(entry.customType, entry.data);
   }
   child.appendCustomEntry(KEY, branch.at(-1)?.id);
-}
-
-let openDialog: Promise<unknown> = Promise.resolve();
-
-/** Lets a child's extensions ask the user, one question at a time, and leave the rest of the screen alone. */
-export function dialogsOf(
-  parent: ExtensionUIContext,
-  silent: ExtensionUIContext,
-  stop: AbortSignal,
-): ExtensionUIContext {
-  const inTurn = <T>(ask: () => Promise<T>): Promise<T> => {
-    const answer = openDialog.then(ask);
-    openDialog = answer.catch(() => {});
-    return answer;
-  };
-  const until = (options?: { signal?: AbortSignal }) => ({
-    ...options,
-    signal: AbortSignal.any([stop, options?.signal ?? stop]),
-  });
-  return {
-    ...silent,
-    select: (title, choices, options) => inTurn(() => parent.select(title, choices, until(options))),
-    confirm: (title, message, options) => inTurn(() => parent.confirm(title, message, until(options))),
-    input: (title, placeholder, options) => inTurn(() => parent.input(title, placeholder, until(options))),
-    editor: (title, prefill) => inTurn(() => parent.editor(title, prefill)),
-    custom: (factory, options) => inTurn(() => parent.custom(factory, options)),
-  };
 }

@@ -18,11 +18,12 @@ export const tools = {
   write: (path, content) => ["write", { path, content }],
 };
 
-/** Writes Pi's settings for a test and returns how to start it. `hostSettings` and `args` are Pi's own. */
-export function install({ sandbox, provider, model, level, readOnly, compactionReserve, hostSettings, args = [] }) {
+/** Writes Pi's settings for a test and returns how to start it. `hostSettings`, `providers` and `args` are Pi's own. */
+export function install({ sandbox, provider, model, level, readOnly, compactionReserve, ...own }) {
+  const { hostSettings, providers, args = [] } = own;
   const agent = join(sandbox.folder, ".pi/agent");
   const [defaultProvider, defaultModel] = DEFAULT_MODEL.split("/");
-  writeFile(join(agent, "models.json"), { providers: catalogue(provider.url) });
+  writeFile(join(agent, "models.json"), { providers: { ...catalogue(provider.url), ...providers } });
   writeFile(join(agent, "settings.json"), {
     extensions: [ADAPTER],
     defaultProvider,
@@ -75,7 +76,7 @@ class PiSession {
   notices = [];
   /** Pi's footer line. */
   status;
-  /** The titles of the questions that extensions asked. Each is answered with no. */
+  /** The titles of the questions that extensions asked. Each is dismissed. */
   questions = [];
   #launch;
   #process;
@@ -162,9 +163,9 @@ class PiSession {
   #receive(event) {
     if (event.method === "notify") this.notices.push(event.message);
     if (event.method === "setStatus") this.status = event.statusText;
-    if (event.method === "confirm") {
+    if (event.method === "confirm" || event.method === "select") {
       this.questions.push(event.title);
-      this.#send({ type: "extension_ui_response", id: event.id, confirmed: false });
+      this.#send({ type: "extension_ui_response", id: event.id, cancelled: true });
     }
     if (event.type === "extension_error") throw new Error(`an extension threw in ${event.event}: ${event.error}`);
     this.#events.emit(event.type === "response" ? event.id : event.type, event);

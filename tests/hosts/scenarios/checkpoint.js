@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { overflow } from "../provider/chat.js";
 import { count, decisionsOf, EASY, HARD, handlesIn, isSummary, logOf, readLogs, recall, summaryOf } from "../steps.js";
 import { scenario } from "../suite.js";
 
@@ -124,4 +125,32 @@ scenario("Chinese output is cut between characters, to half the size", onlyAtCom
   assert.deepEqual(actionsOf(sandbox), ["checkpoint"]);
   assert.ok(after.tokens < before.tokens * 0.55, `${before.tokens} became ${after.tokens}`);
   assert.ok(after.text.isWellFormed() && !after.text.includes("\ufffd"));
+});
+
+scenario("one step that crosses both triggers brings one compaction, and the task goes on", async (scene) => {
+  const { open, provider, sandbox, tools } = scene;
+  const session = await open({ model: "mock/small", compactionReserve: 16_000 });
+  for (let task = 0; !(provider.requests.at(-1)?.tokens > 33_000); task++) {
+    await readLogs({ ...scene, session }, "small", `a${task}-`, 1);
+  }
+  const before = actionsOf(sandbox).length;
+  sandbox.write("large.log", logOf("large", 750));
+  provider.script((request) => !isSummary(request), { calls: [tools.shell("cat large.log")] }, { text: "Done." });
+
+  assert.equal(await session.prompt("Show me the large log"), "Done.");
+
+  assert.equal(actionsOf(sandbox).length - before, 1, `${actionsOf(sandbox)}`);
+  assert.match(provider.requests.at(-1).text, /large worker 749/);
+});
+
+scenario("a provider's overflow error gets a checkpoint and a retry", onlyAtCompaction, async (scene) => {
+  const { open, provider, sandbox } = scene;
+  const session = await open();
+  await work({ ...scene, session }, "cheap", "a", 8);
+  provider.script("cheap", { status: 400, error: overflow(200_001, 200_000) });
+
+  assert.equal(await session.prompt(EASY), "answer from cheap");
+
+  assert.deepEqual(actionsOf(sandbox), ["checkpoint"]);
+  assert.match(provider.requests.at(-1).text, /batch a0-/);
 });

@@ -12,6 +12,7 @@ import {
   modelsOf,
   NETWORK_ERROR,
   ORDINARY,
+  readLogs,
   silence,
 } from "../steps.js";
 import { scenario } from "../suite.js";
@@ -242,3 +243,27 @@ scenario("a fork's child knows nothing of the other branch", { needs: "fork" }, 
   const { text } = provider.to("strong")[2];
   assert.ok(text.includes(HARD) && !text.includes("Only in the original."));
 });
+
+scenario("a child that fails in its work leaves the parent its changes", async ({ open, provider, tools }) => {
+  const refusal = { status: 400, error: { type: "invalid_request_error", message: "the content was refused" } };
+  provider.script("strong", { calls: [tools.write("half.txt", "done")] }, refusal);
+
+  assert.equal(await (await open()).prompt(HARD), "answer from cheap");
+
+  assert.match(provider.to("cheap")[0].text, /did not finish.*refused[\s\S]*half\.txt/);
+});
+
+scenario(
+  "a conversation larger than the child's window is handed over compacted",
+  { settings: { tiers: { ...TIERS, strong: { model: "mock/small" } }, compact: { enabled: false } } },
+  async (scene) => {
+    const { open, provider } = scene;
+    const session = await open();
+    await readLogs({ ...scene, session }, "cheap", "early", 24);
+    await session.prompt(HARD);
+
+    const [child] = provider.to("small");
+    assert.ok(provider.requests.at(-1).tokens > 60_000 && child.tokens < 45_000, `${child.tokens}`);
+    assert.match(child.text, /cat early0\.log[\s\S]*early23 worker 199/);
+  },
+);

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { crc32, deflateSync } from "node:zlib";
 import { ADAPTER, install } from "../drivers/pi.js";
-import { writeFile } from "../sandbox.js";
+import { REPOSITORY, writeFile } from "../sandbox.js";
 import {
   ALSO_HARD,
   count,
@@ -16,12 +16,14 @@ import {
   EASY,
   FAILING_TEST,
   HARD,
+  handlesIn,
   isSummary,
   levelsOf,
   logOf,
   modelsOf,
   ORDINARY,
   readUntilPruned,
+  silence,
   usdOf,
 } from "../steps.js";
 import { scenario } from "../suite.js";
@@ -111,6 +113,21 @@ piScenario("an extension's mode binds a child that began before it", async ({ op
 
   assert.ok(provider.to("strong")[1].extends(provider.to("strong")[0]));
   assert.deepEqual(provider.to("strong")[2].results, ["Locked."]);
+});
+
+piScenario("Pi's sample plan mode binds the child, and asks its question once", async (scene) => {
+  const { open, provider, sandbox, tools } = scene;
+  const planMode = join(REPOSITORY, "node_modules/@earendil-works/pi-coding-agent/examples/extensions/plan-mode");
+  const plan = { text: "Plan:\n1. Put the locks in one order" };
+  provider.script("strong", { calls: [tools.write("a.txt", "x"), tools.shell("touch b.txt")] }, plan);
+  provider.script("cheap", plan);
+  const session = await open({ hostSettings: { extensions: [ADAPTER, planMode] } });
+  await session.command("/plan");
+  await session.prompt(HARD);
+
+  assert.equal(provider.to("strong").length, 2);
+  assert.ok(!sandbox.has("a.txt") && !sandbox.has("b.txt"));
+  assert.equal(session.questions.length, 1);
 });
 
 piScenario("another extension given with -e makes children read-only", async ({ open, provider, sandbox }) => {
@@ -231,6 +248,49 @@ piScenario(
     );
   },
 );
+
+piScenario(
+  "OpenCode Go gets tiers from Pi's own catalogue, with no settings",
+  async ({ open, provider }) => {
+    const providers = { "opencode-go": { baseUrl: `${provider.url}/v1`, apiKey: "unused" } };
+    const status = await (await open({ providers, model: "opencode-go/glm-5.3-flash" })).command("/jev-status");
+
+    assert.match(status, /Parent: opencode-go\/glm-5\.3-flash \(tier fast/);
+    assert.match(status, /Tier strong \(built in\): opencode-go\/gpt-6-luna/);
+  },
+  { settings: null },
+);
+
+piScenario("on Claude a prune in mid-task keeps the thinking, and a level change keeps the cache", async (scene) => {
+  const { open, provider, sandbox, tools } = scene;
+  const steps = Array.from({ length: 30 }, (_, step) => {
+    sandbox.write(`${step}.log`, logOf(`step${step}`));
+    return { thinking: `Thought ${step}.`, calls: [tools.shell(step === 0 ? FAILING_TEST : `cat ${step}.log`)] };
+  });
+  provider.script("claude-opus-5-6", ...steps);
+  const providers = { anthropic: { baseUrl: provider.url, apiKey: "unused" } };
+  await (await open({ providers, model: "anthropic/claude-opus-5-6", compactionReserve: 920_000 })).prompt(ORDINARY);
+
+  const [first, second] = provider.requests;
+  assert.deepEqual(levelsOf([first, second]), ["medium", "high"]);
+  assert.deepEqual(second.body.output_config, first.body.output_config);
+  assert.ok(handlesIn(provider.requests.at(-1)).length > 0);
+  assert.equal(provider.requests.at(-1).messages.filter(({ thinking }) => thinking).length, 30);
+});
+
+piScenario("a new session while a child works ends the child, and bursar goes on", async ({ open, provider }) => {
+  provider.script("strong", silence);
+  const session = await open();
+  await session.call("prompt", { message: HARD });
+  await provider.received("strong");
+
+  await session.call("new_session");
+  await provider.to("strong")[0].closed;
+  await session.prompt(ALSO_HARD);
+
+  assert.deepEqual(modelsOf(provider.requests), ["strong", "strong", "cheap"]);
+  assert.equal(count(session.notices, /without bursar/), 0);
+});
 
 /** A PNG of noise, about 1 MB. */
 function screenshot(side = 580) {
