@@ -36,6 +36,11 @@ impl Page {
     }
 }
 
+/// A check ran, and found this many faults.
+#[derive(Debug, thiserror::Error)]
+#[error("faults found: {0}")]
+pub struct Faults(pub usize);
+
 pub fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     lines.into_iter().try_for_each(|line| writeln!(out, "{line}"))?;
@@ -61,7 +66,7 @@ pub fn finish(result: anyhow::Result<()>) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     report("error", format_args!("{error:#}"));
-    ExitCode::from(2)
+    ExitCode::from(if error.is::<Faults>() { 1 } else { 2 })
 }
 
 /// A plain table; `numeric` lists the columns to align right.

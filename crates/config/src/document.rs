@@ -73,10 +73,19 @@ impl Document {
 
     /// Replaces the file in one step. A new file is readable by its owner only, since it may come to hold a key.
     pub fn save(&self, text: &str) -> Result<(), ConfigError> {
+        self.check_writable()?;
         self.replace(text).map_err(|error| {
             let remedy = "check its permissions and the free space; it is unchanged";
             ConfigError::new(self.path.display(), format_args!("cannot be written: {error}"), remedy)
         })
+    }
+
+    /// Replacing a read-only file would succeed, against its owner's wish.
+    pub fn check_writable(&self) -> Result<(), ConfigError> {
+        if fs::metadata(&self.path).is_ok_and(|file| file.permissions().readonly()) {
+            return Err(ConfigError::new(self.path.display(), "is read-only", "make it writable, or edit it by hand"));
+        }
+        Ok(())
     }
 
     fn replace(&self, text: &str) -> io::Result<()> {
@@ -85,10 +94,6 @@ impl Document {
         fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         if let Ok(old) = fs::metadata(&target) {
-            // Renaming would succeed, against the owner's wish.
-            if old.permissions().readonly() {
-                return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
-            }
             file.as_file().set_permissions(old.permissions())?;
         }
         write!(file, "{}{text}", if self.has_bom { BOM } else { "" })?;

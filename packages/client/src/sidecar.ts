@@ -1,3 +1,4 @@
+import { BINARY } from "./binary.ts";
 import { ServeProcess } from "./process.ts";
 
 const MAX_STARTS = 3;
@@ -9,8 +10,8 @@ export class Sidecar {
   #process: ServeProcess | undefined;
   #starts = 0;
 
-  /** `BURSAR_BINARY` wins over `binary`, which by default is looked up on the PATH. */
-  constructor(binary = "bursar") {
+  /** `BURSAR_BINARY` wins over `binary`. */
+  constructor(binary = BINARY) {
     this.#binary = process.env.BURSAR_BINARY || binary;
   }
 

@@ -11,7 +11,7 @@ import { readLines } from "../../../packages/client/src/lines.ts";
 import { DEFAULT_MODEL, LEVELS, PROVIDERS } from "../models.js";
 import { LAUNCHER, REPOSITORY, ROOT, writeFile } from "../sandbox.js";
 
-const EXECUTABLE = join(REPOSITORY, `node_modules/opencode-${process.platform}-${process.arch}/bin/opencode`);
+export const EXECUTABLE = join(REPOSITORY, `node_modules/opencode-${process.platform}-${process.arch}/bin/opencode`);
 const ADAPTER = pathToFileURL(join(REPOSITORY, "packages/opencode-v1/src/index.ts")).href;
 const HOME = join(ROOT, "opencode-v1");
 const OFFLINE = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS"];

@@ -10,7 +10,7 @@ import { readLines } from "../../../../packages/client/src/lines.ts";
 import { DEFAULT_MODEL, LEVELS, PROVIDERS } from "../../models.js";
 import { LAUNCHER, REPOSITORY, ROOT } from "../../sandbox.js";
 
-const BINARY = join(REPOSITORY, `node_modules/@opencode/cli-${process.platform}-${process.arch}/bin/opencode`);
+export const BINARY = join(REPOSITORY, `node_modules/@opencode/cli-${process.platform}-${process.arch}/bin/opencode`);
 const HOME = join(ROOT, "opencode-v2");
 const ADAPTER = join(REPOSITORY, "packages/opencode-v2");
 /** These would look for servers on their default ports, or online. */
