@@ -1,4 +1,4 @@
-import { type FlowEffect, find, type RunChild, Session } from "@bursar/client";
+import { asTyped, type FlowEffect, find, type RunChild, Session } from "@bursar/client";
 import type { Attachment, BusEvent, Hooks, ModelRequest, Prompt, SessionInfo } from "./api.ts";
 import { idOf } from "./catalogue.ts";
 import { Child } from "./child.ts";
@@ -149,7 +149,7 @@ export class Parent {
     await this.#endTask(false);
     this.#inTask = true;
     this.#stepped = false;
-    this.#opening = { effects: await this.session.send({ type: "prompt", text }), files };
+    this.#opening = { effects: await this.session.send({ type: "prompt", text: asTyped(text) }), files };
   }
 
   async #endStep(continues: boolean): Promise<FlowEffect[]> {
