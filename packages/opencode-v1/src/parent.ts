@@ -1,4 +1,4 @@
-import { type FlowEffect, find, type ProviderError, Session } from "@bursar/client";
+import { asTyped, type FlowEffect, find, type ProviderError, Session } from "@bursar/client";
 import { Bridge } from "./bridge.ts";
 import type { Turn } from "./child.ts";
 import { answerWith, asCode } from "./commands.ts";
@@ -70,7 +70,7 @@ export class Parent {
     this.bridge.prompt = message;
     if (text) {
       [this.#inTask, this.#inStep, this.#waiting] = [true, false, message.id];
-      this.#steer(draft, await this.session.send({ type: "prompt", text }));
+      this.#steer(draft, await this.session.send({ type: "prompt", text: asTyped(text) }));
     }
     this.bridge.applyModel(message);
   }

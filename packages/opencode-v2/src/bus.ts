@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Api, BusEvent } from "./api.ts";
 
-/** What the adapter publishes: `mark` for itself, `screen` for the terminal UI. */
+/** What the adapter publishes: `mark` for itself, `held` for the terminal UI. */
 export const RPC = {
   id: "bursar",
   methods: {},
-  events: { mark: { schema: { type: "object" } }, screen: { schema: { type: "object" } } },
+  events: { mark: { schema: { type: "object" } }, held: { schema: { type: "object" } } },
 };
 const MARK = `rpc.${RPC.id}.mark`;
 const MAX_LAG_MS = 10_000;

@@ -83,7 +83,8 @@ export class OpenCodeHost implements Host {
       case "notice":
         return this.screen.show(`bursar: ${effect.text}`, effect.warning);
       case "status":
-        return this.screen.setStatus(effect.text);
+        // The host's own footer has the model, the level and the children at work.
+        return;
       case "setModel": {
         const { model, level } = await this.state();
         this.#leftAt.set(model, level);

@@ -5,12 +5,11 @@ import type { Project } from "./project.ts";
 /** A line's `description` is for the user. Its text is for the model, which sees it only once bursar is removed. */
 const NOTICE_TEXT = "[A line was shown to the user here. It needs no answer.]";
 
-/** What the terminal UI's part of the plugin is told. */
-export interface ScreenUpdate {
+/** A line that cannot enter the transcript yet. The terminal UI shows it as a toast meanwhile. */
+export interface HeldLine {
   sessionID: string;
-  status?: string;
-  /** A line that cannot enter the transcript yet. */
-  held?: { text: string; warning: boolean };
+  text: string;
+  warning: boolean;
 }
 
 export function isNotice({ role, content }: RequestMessage): boolean {
@@ -35,7 +34,8 @@ export class Screen {
   async show(line: string, warning = false): Promise<void> {
     const text = stripVTControlCharacters(line);
     this.#held.push(text);
-    await (this.running ? this.#update({ held: { text, warning } }) : this.release());
+    if (!this.running) return this.release();
+    await this.#project.bus.emit("held", { sessionID: this.#sessionID, text, warning } satisfies HeldLine);
   }
 
   async release(): Promise<void> {
@@ -43,13 +43,5 @@ export class Screen {
       const line = { text: NOTICE_TEXT, description, metadata: { source: "bursar" } };
       await this.#project.api.session.synthetic({ sessionID: this.#sessionID, ...line, resume: false });
     }
-  }
-
-  setStatus(status: string): Promise<void> {
-    return this.#update({ status });
-  }
-
-  #update(update: Omit<ScreenUpdate, "sessionID">): Promise<void> {
-    return this.#project.bus.emit("screen", { sessionID: this.#sessionID, ...update });
   }
 }

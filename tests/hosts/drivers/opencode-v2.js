@@ -54,8 +54,6 @@ export async function stop() {
 
 class OpenCodeSession {
   notices = [];
-  /** What the terminal UI's footer would show. */
-  status;
   #provider;
   /** Lines that wait for their place in the transcript. */
   #held = [];
@@ -139,8 +137,7 @@ class OpenCodeSession {
   #observe = ({ type, data }) => {
     if (data?.sessionID !== this.id) return;
     if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) this.#runsEnded++;
-    if (type === "rpc.bursar.screen") this.status = data.status ?? this.status;
-    if (data.held) this.#held.push(data.held.text);
+    if (type === "rpc.bursar.held") this.#held.push(data.text);
     if (data.item?.payload.metadata?.source === "bursar") {
       this.notices.push(data.item.payload.description);
       if (this.#held[0] === this.notices.at(-1)) this.#held.shift();
