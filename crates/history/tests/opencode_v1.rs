@@ -22,7 +22,10 @@ fn messages() -> Vec<Value> {
         ),
         (
             json!({ "role": "assistant", "tokens": { "input": 0 } }),
-            vec![tool(json!({ "output": "The child's report", "metadata": { "bursar": { "report": true } } }))],
+            vec![
+                tool(json!({ "error": "The child's report", "metadata": { "bursar": { "report": true } } })),
+                tool(json!({ "error": "It gave way", "metadata": { "bursar": { "report": false } } })),
+            ],
         ),
         (
             json!({ "role": "assistant", "providerID": "p", "modelID": "m", "tokens": tokens }),
@@ -37,9 +40,10 @@ fn messages() -> Vec<Value> {
             ],
         ),
         (json!({ "role": "user" }), vec![json!({ "type": "compaction" })]),
-        (json!({ "role": "assistant", "summary": true, "error": { "name": "APIError" } }), vec![]),
+        (json!({ "role": "assistant", "parentID": "m5", "summary": true, "error": { "name": "APIError" } }), vec![]),
         (json!({ "role": "user", "agent": "bursar" }), vec![json!({ "type": "compaction", "tail_start_id": "m3" })]),
-        (json!({ "role": "assistant", "summary": true }), vec![text("It failed.")]),
+        (json!({ "role": "assistant", "parentID": "m7", "summary": true }), vec![text("It failed.")]),
+        (json!({ "role": "assistant", "parentID": "m2", "summary": true }), vec![text("A stray summary")]),
     ];
     let with_ids = |(at, (mut info, mut parts)): (usize, (Value, Vec<Value>))| {
         info["id"] = json!(format!("m{at}"));
@@ -71,6 +75,7 @@ fn an_export_gives_every_output_as_it_arrived() {
         { "type": "tool", "name": "bash", "input": {}, "output": "half", "is_error": true, "call_id": "c0" },
         { "type": "tool", "name": "bash", "input": {}, "output": "old", "is_error": false, "call_id": "c0" },
         { "type": "user", "text": "It failed.", "origin": "compaction" },
+        { "type": "assistant", "text": "A stray summary" },
     ]);
     let events = exported();
     assert_eq!(json!(events), expected);
@@ -84,12 +89,12 @@ fn live_entries_also_give_what_the_model_sees_now() {
     for message in messages() {
         decoder.read(&message.to_string(), &mut changes).expect("an entry");
     }
-    let ids = ["m2", "m2+", "p30", "m4", "p42", "p43", "p44", "m8"];
+    let ids = ["m2", "m2+", "p30", "m4", "p42", "p43", "p44", "m8", "m9"];
     let mut expected: Vec<_> =
         ids.into_iter().zip(exported()).map(|(id, event)| Change::Append { id: id.into(), event }).collect();
     expected.insert(5, Change::Show { id: "p42".into(), text: Some("[set aside]".into()) });
     expected.insert(8, Change::Show { id: "p44".into(), text: Some("[Old tool result content cleared]".into()) });
-    expected.push(Change::KeepFrom { id: "p30".into() });
+    expected.insert(10, Change::KeepFrom { id: "p30".into() });
     assert_eq!(changes, expected);
     assert_eq!(decoder.event_at("m0".into()), "m2");
 }

@@ -1,8 +1,9 @@
 // The host has no way to answer a slash command without a model, so the answer comes from one inside this process.
 
 import { COMMANDS } from "@bursar/client";
-import type { Config, Draft, Message, ModelRef } from "./host.ts";
+import type { Command, Config, Draft, Message, ModelRef } from "./host.ts";
 import { isCompaction } from "./messages.ts";
+import { IS_RUN } from "./notices.ts";
 
 export const COMMAND_MODEL: ModelRef = { providerID: "bursar", modelID: "command" };
 /** Being hidden, it also keeps the terminal UI from taking the command's model for the session's. */
@@ -19,6 +20,8 @@ export function registerCommands(config: Config): void {
   config.provider = {
     ...config.provider,
     [COMMAND_MODEL.providerID]: {
+      // The model picker lists it, by name; the arrow puts it last.
+      name: "→ bursar's commands",
       npm: "@ai-sdk/openai-compatible",
       models: { [COMMAND_MODEL.modelID]: { name: "no model used", limit: { context: 0, output: 1000 } } },
       options: { baseURL: "http://bursar.invalid", apiKey: "none", fetch: echo },
@@ -37,8 +40,10 @@ export function answerWith({ message, parts }: Draft, text: string): void {
   parts.splice(0, parts.length, { id, messageID, sessionID, type: "text", text, synthetic: true, ignored: true });
 }
 
-/** The terminal UI draws an answer as Markdown, which would join lines and act on a prompt's own signs. */
-export function asCode(text: string): string {
+/** The terminal UI hides the command itself, and draws the answer as Markdown, which would join its lines. */
+export function layOut(command: Command, answer: string): string {
+  if (IS_RUN) return answer;
+  const text = `${`/${command.name} ${command.arguments}`.trim()}\n\n${answer}`;
   const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   return `${fence}\n${text}\n${fence}`;
 }

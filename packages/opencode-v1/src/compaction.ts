@@ -34,7 +34,13 @@ export class Compaction {
   async offer(head: Message[], session: Session): Promise<void> {
     const options = this.#announced;
     this.#announced = undefined;
-    const effects = await session.send({ type: "hostCompaction", keepFrom: await this.#tailStart(head) });
+    const endsHead = ({ info }: Message): boolean => info.id === head.at(-1)?.info.id;
+    const recent = await this.#api.recent(this.#id, endsHead);
+    const last = recent.at(-1);
+    // The host repeats a failed summary in answer to the next prompt, where it takes the place of nothing.
+    if (!last || !isCompaction(last)) return;
+    const keepFrom = tailStart(recent.slice(recent.findIndex(endsHead) + 1));
+    const effects = await session.send({ type: "hostCompaction", keepFrom });
     const text = find(effects, "checkpoint")?.text;
     if (text === undefined || !options) return;
     this.#checkpoint = { text, written: false };
@@ -61,16 +67,13 @@ export class Compaction {
     summary.parts.push(part);
     await this.#api.savePart(part);
   }
+}
 
-  /** The host does not say which tail it keeps, but that is what follows the head. */
-  async #tailStart(head: Message[]): Promise<string | undefined> {
-    const endsHead = ({ info }: Message): boolean => info.id === head.at(-1)?.info.id;
-    const recent = await this.#api.recent(this.#id, endsHead);
-    const rest = recent.slice(recent.findIndex(endsHead) + 1);
-    const tail = rest.filter((message) => !isCompaction(message));
-    // After an overflow the last turn is in neither: the host sends its prompt again.
-    const overflowed = rest.at(-1)?.parts.some((part) => part.type === "compaction" && part.overflow);
-    const replayed = overflowed && tail.findLast(({ info }) => info.role === "user");
-    return tail[0] === replayed ? undefined : tail[0]?.info.id;
-  }
+/** The host does not say which tail it keeps, but that is the `rest` after the head. */
+function tailStart(rest: Message[]): string | undefined {
+  const tail = rest.filter((message) => !isCompaction(message));
+  // After an overflow the last turn is in neither: the host sends its prompt again.
+  const overflowed = rest.at(-1)?.parts.some((part) => part.type === "compaction" && part.overflow);
+  const replayed = overflowed && tail.findLast(({ info }) => info.role === "user");
+  return tail[0] === replayed ? undefined : tail[0]?.info.id;
 }

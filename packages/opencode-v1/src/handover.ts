@@ -1,4 +1,4 @@
-import { type FlowEffect, find, type Session } from "@bursar/client";
+import { type FlowEffect, find, type RunChild, type Session } from "@bursar/client";
 import { childRunner, type Deliver, type Turn } from "./child.ts";
 import type { Feed } from "./feed.ts";
 import type { Message, ToolPart } from "./host.ts";
@@ -19,6 +19,7 @@ export class Handover {
   /** The step that the rows stand on. */
   readonly #owner = Promise.withResolvers<Message | undefined>();
   readonly #rows: ToolPart[] = [];
+  #failed = false;
   #subtaskRow: string | undefined;
   #outcome: Promise<FlowEffect[]> | undefined;
   #finished: Promise<ToolPart[]> | undefined;
@@ -67,7 +68,8 @@ export class Handover {
     });
     this.#rows.push(...(owner?.parts.filter(isRow).filter(({ id }) => id === this.#subtaskRow) ?? []));
     this.#owner.resolve(owner);
-    const report = find(await outcome, "message")?.text;
+    const text = find(await outcome, "message")?.text;
+    const report = text === undefined ? undefined : { text, failed: this.#failed };
     if (!owner) return [];
     if (this.#rows.length === 0 && !this.#abort.signal.aborted) this.#addRow(owner, "Note from bursar");
     const rows = this.#rows.map((row) => closedRow(row, row === this.#rows.at(-1) ? report : undefined));
@@ -77,7 +79,12 @@ export class Handover {
   }
 
   #start(deliver: Deliver): Promise<FlowEffect[]> {
-    const runChild = childRunner(this.#plugin, this.turn, deliver);
+    const runChild: RunChild = async (run) => {
+      this.#failed = true;
+      const result = await childRunner(this.#plugin, this.turn, deliver)(run);
+      this.#failed = result.end.outcome !== "finished" || run.signal.aborted;
+      return result;
+    };
     this.#outcome = this.#session.delegate(this.#effects, runChild, this.#abort.signal);
     return this.#outcome;
   }

@@ -42,16 +42,23 @@ export interface PartIds {
   sessionID: string;
 }
 
+export interface Command {
+  name: string;
+  arguments: string;
+  /** Set if the command has run already. */
+  answer?: string;
+}
+
 /** What the adapter records on a part. The host keeps it over restarts and copies it into forks. */
 export interface Marks {
   /** On a call: what the model sees in place of the output. */
   shown?: string;
-  /** On a hand-over's row: its output, if it has one, is the report for the parent. */
+  /** On a hand-over's row: whether its output or error is the report for the parent. */
   report?: boolean;
   /** On thinking: it is left out of requests. */
   dropped?: boolean;
   /** On text: it stands for a slash command. */
-  command?: { name: string; arguments: string; answer?: string };
+  command?: Command;
   /** On text: its message only sends a failed request again. */
   retry?: boolean;
 }

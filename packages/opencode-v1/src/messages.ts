@@ -29,10 +29,10 @@ export function addPart({ parts }: Draft, part: WithoutIds<Part>): void {
   if (last) parts.push({ ...idsAfter(last), ...part });
 }
 
+/** `opencode run` puts quotes around a prompt with spaces, which would make all of it a quotation. */
 export function ownWords({ parts }: Draft): string {
-  return parts
-    .flatMap((part) => (part.type === "text" && !part.synthetic && !part.ignored ? part.text : []))
-    .join("\n");
+  const typed = parts.flatMap((part) => (part.type === "text" && !part.synthetic && !part.ignored ? part.text : []));
+  return typed.join("\n").replace(/^"((?:\\"|[^"])*)"(?=\n|$)/, (_, words: string) => words.replaceAll('\\"', '"'));
 }
 
 export function marksOf({ parts }: Draft) {

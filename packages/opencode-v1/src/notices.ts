@@ -1,5 +1,7 @@
-import { isMainThread } from "node:worker_threads";
 import type { Api } from "./api.ts";
+
+/** The host is `opencode run`, which shows no toasts. */
+export const IS_RUN = process.argv.includes("run");
 
 const MIN_MS = 5000;
 const MS_PER_CHARACTER = 50;
@@ -14,13 +16,12 @@ export class Notices {
   }
 
   async show(text: string, warning: boolean): Promise<void> {
+    if (IS_RUN) return void process.stderr.write(`bursar: ${text}\n`);
     this.#warnings = this.#warnings.filter(({ until }) => until > Date.now());
     const message = [...this.#warnings.map((earlier) => earlier.text), text].join("\n\n");
     const duration = Math.max(MIN_MS, message.length * MS_PER_CHARACTER);
-    // The terminal UI runs plugins in a worker. Elsewhere, as in `opencode run`, nobody may be there to see a toast.
-    if (warning && isMainThread) process.stderr.write(`bursar: ${text}\n`);
-    else if (warning) this.#warnings.push({ text, until: Date.now() + duration });
-    const variant = warning || this.#warnings.length > 0 ? "warning" : "info";
+    if (warning) this.#warnings.push({ text, until: Date.now() + duration });
+    const variant = this.#warnings.length > 0 ? "warning" : "info";
     await this.#api.call("POST", "/tui/show-toast", { title: "bursar", message, variant, duration });
   }
 }

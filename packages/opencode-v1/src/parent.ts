@@ -1,11 +1,11 @@
 import { asTyped, type FlowEffect, find, type ProviderError, Session } from "@bursar/client";
 import { Bridge } from "./bridge.ts";
 import type { Turn } from "./child.ts";
-import { answerWith, asCode } from "./commands.ts";
+import { answerWith, layOut } from "./commands.ts";
 import { Compaction } from "./compaction.ts";
 import { fromError, fromRetry, isFinal } from "./errors.ts";
 import { Handover } from "./handover.ts";
-import type { AssistantInfo, BusEvent, Draft, Marks, Message, Part, SessionInfo, UserInfo } from "./host.ts";
+import type { AssistantInfo, BusEvent, Command, Draft, Message, Part, SessionInfo, UserInfo } from "./host.ts";
 import { addPart, marksOf, ownWords } from "./messages.ts";
 import type { Plugin } from "./plugin.ts";
 import { mark } from "./request.ts";
@@ -19,7 +19,7 @@ export class Parent {
   readonly bridge: Bridge;
   readonly session: Session;
   readonly compaction: Compaction;
-  /** The task has had to be started again after a failed request, and is not over. */
+  /** A task has had to be started again after a failed request. */
   restarted = false;
   readonly #plugin: Plugin;
   #handovers: Handover[] = [];
@@ -45,7 +45,7 @@ export class Parent {
   }
 
   /** Queued into a running task, a command would end that on the wrong model. So it answers at once, and waits. */
-  async beforeCommand(command: NonNullable<Marks["command"]>): Promise<void> {
+  async beforeCommand(command: Command): Promise<void> {
     if (!this.#idle) return;
     command.answer = await this.session.command(command.name, command.arguments);
     await this.#plugin.notices.show(command.answer, false);
@@ -59,8 +59,8 @@ export class Parent {
     const text = ownWords(draft);
     if (text || command) await this.bridge.observe(message);
     if (command) {
-      answerWith(draft, asCode(command.answer ?? (await this.session.command(command.name, command.arguments))));
-      return;
+      const answer = command.answer ?? (await this.session.command(command.name, command.arguments));
+      return answerWith(draft, layOut(command, answer));
     }
     if (retry) {
       const { tools, system, format } = this.bridge.prompt ?? {};
@@ -199,7 +199,7 @@ export class Parent {
       await this.#finishHandovers(() => true);
       if (!this.#inTask || this.#retrying) return;
       const stepped = this.#inStep && answered;
-      [this.restarted, this.#inTask, this.#inStep, this.#waiting] = [false, false, false, undefined];
+      [this.#inTask, this.#inStep, this.#waiting] = [false, false, undefined];
       if (stepped) await this.session.send({ type: "stepEnd", continues: false });
       await this.session.send({ type: "taskEnd", aborted: !answered && !isFinal(last?.error) });
       void this.bridge.save();

@@ -3,7 +3,7 @@ import { Api, type Client } from "./api.ts";
 import { Catalogue } from "./catalogue.ts";
 import type { Child } from "./child.ts";
 import type { Agent, Config, SessionInfo } from "./host.ts";
-import { Notices } from "./notices.ts";
+import { IS_RUN, Notices } from "./notices.ts";
 import { Parent } from "./parent.ts";
 import { type Remembered, readRemembered } from "./remembered.ts";
 
@@ -66,7 +66,7 @@ export class Plugin {
     await Promise.all(parents.map((parent) => parent.close()));
     this.sidecar.close();
     // `opencode run` ends when the session first goes idle, and would report a success with no answer.
-    if (process.argv.includes("run") && parents.some((parent) => parent.restarted)) {
+    if (IS_RUN && parents.some((parent) => parent.restarted)) {
       process.exitCode = 1;
       await this.warnOnce("A request failed, and `opencode run` ends before it is sent again. Go on with --continue");
     }

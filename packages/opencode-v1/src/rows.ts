@@ -10,7 +10,7 @@ export function isRow(part: Part): part is ToolPart {
 }
 
 export function reportOf({ state }: ToolPart): string | undefined {
-  return state.metadata?.bursar?.report ? state.output : undefined;
+  return state.metadata?.bursar?.report ? (state.output ?? state.error) : undefined;
 }
 
 export function runningRow(ids: PartIds, label: string, agent: string, child?: string): ToolPart {
@@ -20,13 +20,13 @@ export function runningRow(ids: PartIds, label: string, agent: string, child?: s
 }
 
 /** Without a report, the row is that of a child that gave way to a fall-back. */
-export function closedRow(row: ToolPart, report?: string): ToolPart {
+export function closedRow(row: ToolPart, report?: { text: string; failed: boolean }): ToolPart {
   const { input, metadata, time, error = "The child failed" } = row.state;
   const common = {
     input,
-    metadata: { ...metadata, bursar: { report: true } },
+    metadata: { ...metadata, bursar: { report: report !== undefined } },
     time: { start: time?.start ?? Date.now(), end: time?.end ?? Date.now() },
   };
-  if (report === undefined) return { ...row, state: { ...common, status: "error", error } };
-  return { ...row, state: { ...common, status: "completed", title: String(input.description), output: report } };
+  if (!report || report.failed) return { ...row, state: { ...common, status: "error", error: report?.text ?? error } };
+  return { ...row, state: { ...common, status: "completed", title: String(input.description), output: report.text } };
 }

@@ -162,7 +162,7 @@ class OpenCodeSession {
   async command(line) {
     const [, command, rest] = line.match(/^\/(\S+)\s*(.*)$/s);
     const body = { ...this.#settings(), model: this.#choice.model, command, arguments: rest };
-    return textOf(await this.#use("command", body)).replace(/^`+\n|\n`+$/g, "");
+    return textOf(await this.#use("command", body)).replace(/^`+\n.*\n\n|\n`+$/g, "");
   }
 
   abort() {
@@ -232,7 +232,8 @@ class OpenCodeSession {
   }
 
   #receive({ type, properties }) {
-    if (type === "tui.toast.show" && active === this) this.notices.push(properties.message);
+    // A toast repeats the warnings that it replaces on the screen.
+    if (type === "tui.toast.show" && active === this) this.notices.push(properties.message.split("\n\n").at(-1));
     if (type !== "session.status" || properties.sessionID !== this.id) return;
     this.#busy = properties.status.type !== "idle";
     this.#changes.emit(this.#busy ? "busy" : "idle");

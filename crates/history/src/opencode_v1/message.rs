@@ -16,6 +16,9 @@ pub struct Info {
     #[serde(default)]
     pub id: String,
     pub role: String,
+    /// The prompt that a reply answers.
+    #[serde(rename = "parentID")]
+    pub parent: Option<String>,
     #[serde(default)]
     pub agent: String,
     #[serde(default)]
@@ -109,8 +112,8 @@ pub struct ToolMetadata {
 pub struct Marks {
     /// What the model sees in place of the output.
     pub shown: Option<String>,
-    /// The call only carries a child's report, which the model reads as text in the user's role.
-    pub report: bool,
+    /// Set on a hand-over's row, which no model sees as a call: whether it holds the report for the parent.
+    pub report: Option<bool>,
 }
 
 #[derive(Deserialize)]

@@ -22,7 +22,9 @@ const CLEARED: &str = "[Old tool result content cleared]";
 /// A reply has its message's id, and a call has its part's.
 #[derive(Default)]
 pub struct Decoder {
-    /// Named by a compaction's request, for the summary that follows.
+    /// The latest request for a compaction. A summary that answers anything else takes the place of nothing.
+    compaction: Option<String>,
+    /// The first message that this compaction keeps.
     tail_start: Option<String>,
     /// For a message whose id no event has, the first event after its start.
     next_event: HashMap<String, String>,
@@ -46,7 +48,9 @@ impl Decoder {
             return;
         }
         match &*info.role {
-            "assistant" if info.summary == true => self.summary(info, &parts, changes),
+            "assistant" if info.summary == true && info.parent == self.compaction => {
+                self.summary(info, &parts, changes)
+            }
             "assistant" => self.step(info, parts, changes),
             _ => self.prompt(info, &parts, changes),
         }
@@ -54,6 +58,7 @@ impl Decoder {
 
     fn prompt(&mut self, info: Info, parts: &[Part], changes: &mut Vec<Change>) {
         if let Some(request) = parts.iter().find(|part| part.r#type == "compaction") {
+            self.compaction = Some(info.id.clone());
             self.tail_start.clone_from(&request.tail_start_id);
         }
         let time = info.time.created;
@@ -77,7 +82,7 @@ impl Decoder {
 
     fn step(&mut self, info: Info, parts: Vec<Part>, changes: &mut Vec<Change>) {
         // No model wrote a hand-over's message, nor an empty one that was aborted before any answer came.
-        if info.error.is_some() || parts.iter().any(|part| !part.state.metadata.bursar.report) {
+        if info.error.is_some() || parts.iter().any(|part| part.state.metadata.bursar.report.is_none()) {
             self.append(info.id.clone(), Event::Assistant(reply(info, &parts)), changes);
         }
         for mut part in parts.into_iter().filter(|part| part.r#type == "tool") {
@@ -153,8 +158,9 @@ fn reply(info: Info, parts: &[Part]) -> Reply {
 fn finished_call(Part { tool: name, call_id, state, .. }: Part) -> Option<Event> {
     let ToolState { input, output, error, metadata, time, attachments } = state;
     let time = time.end;
-    if metadata.bursar.report {
-        return Some(Event::User(Message { text: output?, origin: Some(Origin::Harness), time }));
+    if let Some(holds_report) = metadata.bursar.report {
+        let text = output.or(error).filter(|_| holds_report)?;
+        return Some(Event::User(Message { text, origin: Some(Origin::Harness), time }));
     }
     let exit_code = metadata.exit.as_i64();
     let is_error = error.is_some() || exit_code.is_some_and(|code| code != 0);
