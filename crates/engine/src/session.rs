@@ -179,6 +179,7 @@ impl State {
             HostEvent::ChildStep { run } => self.escalation.children.step(cx, run),
             HostEvent::ChildRetry { run, error } => self.escalation.children.retry(cx, run, &error),
             HostEvent::ChildEnd { run, end } => self.escalation.children.end(cx, run, &end),
+            HostEvent::Refresh => {}
             HostEvent::Command { name, arguments } => {
                 let (text, errand) = command::run(cx, self, &name, &arguments);
                 cx.effects.push(Effect::Reply { text });

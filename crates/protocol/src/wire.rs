@@ -167,6 +167,8 @@ pub enum HostEvent {
         run: u32,
         end: ChildEnd,
     },
+    /// The user changed the model, the level or the branch between tasks, and the status line should follow.
+    Refresh,
     Close {
         /// The host has deleted the session, so its archive goes too.
         deleted: bool,

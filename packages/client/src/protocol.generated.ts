@@ -222,7 +222,7 @@ keepFrom?: string,
 /**
  * What the user asked the summary to attend to.
  */
-instructions?: string, } | { "type": "tool", name: string, input: unknown, } | { "type": "command", name: string, arguments: string, } | { "type": "childStep", run: number, } | { "type": "childRetry", run: number, error: ProviderError, } | { "type": "childEnd", run: number, end: ChildEnd, } | { "type": "close",
+instructions?: string, } | { "type": "tool", name: string, input: unknown, } | { "type": "command", name: string, arguments: string, } | { "type": "childStep", run: number, } | { "type": "childRetry", run: number, error: ProviderError, } | { "type": "childEnd", run: number, end: ChildEnd, } | { "type": "refresh" } | { "type": "close",
 /**
  * The host has deleted the session, so its archive goes too.
  */

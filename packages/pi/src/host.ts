@@ -25,6 +25,8 @@ export type Ready = Extract<AppliedEffect, { type: "ready" }>;
 /** Reads a Pi session for the engine and applies its effects. */
 export class PiHost implements Host {
   readonly id: string;
+  /** Pi's model and level are halfway through a change of bursar's, and must not be taken for the user's. */
+  switching = false;
   readonly #pi: ExtensionAPI;
   readonly #context: ExtensionContext;
   readonly #screen: Screen;
@@ -119,8 +121,13 @@ export class PiHost implements Host {
   async #setModel(id: string): Promise<void> {
     // Pi puts the level back to its default with each switch.
     const level = this.#pi.getThinkingLevel();
-    if (!(await this.#pi.setModel(findModel(this.#context, id)))) throw new Error(`Pi has no key for ${id}`);
-    this.#pi.setThinkingLevel(level);
+    this.switching = true;
+    try {
+      if (!(await this.#pi.setModel(findModel(this.#context, id)))) throw new Error(`Pi has no key for ${id}`);
+      this.#pi.setThinkingLevel(level);
+    } finally {
+      this.switching = false;
+    }
   }
 
   #dropThinking(id: string): void {

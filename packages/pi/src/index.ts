@@ -67,10 +67,18 @@ export default function bursar(pi: ExtensionAPI): void {
     "session_before_compact",
     guarded((parent, event) => parent.beforeCompact(event)),
   );
+  // Fallback: the footer follows with the next prompt. The delay lets a change of bursar's own finish first.
+  const refresh = guarded((parent) => parent.refresh());
+  const refreshSoon = () => void setImmediate(refresh, undefined);
+  pi.on("thinking_level_select", refreshSoon);
+  pi.on("model_select", refreshSoon);
+  pi.on("session_tree", refreshSoon);
+  pi.on("session_compact", refreshSoon);
   // Fallback: the binary exits with Pi.
   pi.on("session_shutdown", async ({ reason }) => {
-    await parent?.session.close();
+    const closing = parent;
     parent = undefined;
+    await closing?.session.close();
     if (reason === "quit" || reason === "reload") sidecar.close();
   });
 

@@ -95,6 +95,11 @@ export class Parent {
     this.#host.writeEdits();
   }
 
+  /** In a task the next step brings the status line up to date. */
+  async refresh(): Promise<void> {
+    if (this.#context.isIdle() && !this.#host.switching) await this.session.send({ type: "refresh" });
+  }
+
   async beforeCompact(event: SessionBeforeCompactEvent): Promise<SessionBeforeCompactResult | undefined> {
     const { firstKeptEntryId, tokensBefore } = event.preparation;
     const request = { keepFrom: firstKeptEntryId, instructions: event.customInstructions };

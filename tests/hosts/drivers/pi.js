@@ -109,6 +109,10 @@ class PiSession {
     return this.notices.splice(before).join("\n");
   }
 
+  async statusBecomes(text) {
+    while (this.status !== text) await this.#next("extension_ui_request");
+  }
+
   abort() {
     return this.call("abort");
   }

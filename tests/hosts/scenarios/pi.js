@@ -200,6 +200,16 @@ piScenario("a level picked in mid-task holds until the task ends", async ({ open
   assert.deepEqual(levelsOf(provider.requests), ["medium", "low", "low", "medium"]);
 });
 
+piScenario("the footer follows a pick at once, and takes bursar's own changes for none", async ({ open }) => {
+  const session = await open();
+  await session.prompt(`Use luna for this. ${EASY}`);
+  assert.doesNotMatch(await session.command("/jev-status"), /pinned|manual/);
+
+  await session.pickLevel("xhigh");
+
+  await session.statusBecomes("bursar · thinking xhigh (manual)");
+});
+
 piScenario("a message typed while the child works follows its report", async ({ open, provider, sandbox }) => {
   const session = await open();
   provider.script("strong", async () => {
