@@ -1,33 +1,32 @@
 //! Changes to the user's file that leave the rest of it as it was typed.
 
 use crate::document::{Document, input};
-use crate::older::Inherited;
-use crate::setting::{Setting, fold};
+use crate::older::{self, Inherited};
+use crate::setting::fold;
 use crate::{Assignment, ConfigError, Environment};
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::fmt;
 use std::fs::File;
 use std::path::PathBuf;
 
 /// A saved change. It displays as one sentence for the user, never with a key in it.
-#[derive(Debug)]
 pub struct Saved {
-    pub setting: &'static Setting,
+    /// The setting that was named comes first.
+    pub assignments: Vec<Assignment>,
     pub file: PathBuf,
-    shown: Value,
 }
 
 /// Checks one dotted key and its value, as typed, and saves it in the user's file.
 pub fn set(environment: &Environment, key: &str, value: &str) -> Result<Saved, ConfigError> {
-    let file = environment.paths().config_file;
-    let assignment = Assignment::new(key, &json!(value), "not saved")?;
+    let typed = older::set_command(key, value).unwrap_or_else(|| vec![(key, json!(value))]);
+    let checked = typed.iter().map(|(key, value)| Assignment::new(key, value, "not saved"));
+    let saved = Saved { assignments: checked.collect::<Result<_, _>>()?, file: environment.paths().config_file };
     let _turn = wait_for_turn(environment);
-    let document = Document::read(&file)?;
-    let saved = Saved { setting: assignment.setting, file, shown: assignment.setting.shown(&assignment.value) };
+    let document = Document::read(&saved.file)?;
     // Once the file exists the older plugins' settings no longer apply, so it starts with them.
     let mut assignments = if document.exists { Vec::new() } else { Inherited::of_user(environment).assignments };
-    assignments.push(assignment);
+    assignments.extend_from_slice(&saved.assignments);
     document.save(&with_settings(&document, &assignments)?)?;
     Ok(saved)
 }
@@ -72,9 +71,11 @@ fn wait_for_turn(environment: &Environment) -> Option<File> {
 
 impl fmt::Display for Saved {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.setting.is_secret() && !self.shown.is_null() {
-            true => write!(f, "Saved `{}` in {}", self.setting.key, self.file.display()),
-            false => write!(f, "Saved `{}` as {} in {}", self.setting.key, self.shown, self.file.display()),
-        }
+        let describe = |Assignment { setting, value, .. }: &Assignment| match setting.is_secret() && !value.is_null() {
+            true => format!("`{}`", setting.key),
+            false => format!("`{}` as {}", setting.key, setting.shown(value)),
+        };
+        let parts: Vec<_> = self.assignments.iter().map(describe).collect();
+        write!(f, "Saved {} in {}", parts.join(" and "), self.file.display())
     }
 }

@@ -315,3 +315,26 @@ fn one_older_plugins_key_never_goes_to_anothers_address() {
     assert_eq!((loaded.config.jev.url, loaded.config.think.judge), (None, None));
     assert_has(&loaded.warnings.concat(), &["different Jev", "`think.pinSteps` cannot be -1"]);
 }
+
+#[test]
+fn the_thinking_routers_own_names_can_be_set() {
+    let user = User::with(&[]);
+    assert_has(&user.set("think.endpoint", "http://127.0.0.1:9/v1").unwrap(), &["`jev.url`", "`think.judge`"]);
+    assert!(!user.set("think.apiKey", "sk-secret").unwrap().contains("secret"));
+    user.set("think.mincallintervalms", "4000").unwrap();
+    let config = user.load().config;
+    assert_eq!((config.think.judge, config.think.judge_interval_seconds.0), (Some(JudgeName::Jev), 4));
+    assert_eq!(key_of(&config), Some("sk-secret"));
+}
+
+#[test]
+fn the_thinking_routers_key_can_be_in_cc_switch() {
+    let router = r#"{ "endpoint": "http://127.0.0.1:9/v1", "model": "m", "providerId": "mine", "timeoutMs": 20000 }"#;
+    let user = User::with(&[(ROUTER, router), (".cc-switch/cc-switch.db", "")]);
+    assert_has(&user.load().warnings.concat(), &["cc-switch has no key", "JEV_API_KEY"]);
+    let rows = r#"CREATE TABLE providers (id, settings_config);
+        INSERT INTO providers VALUES ('other', '{"apiKey":"sk-other"}'), ('mine', '{"apiKey":"sk-mine"}')"#;
+    rusqlite::Connection::open(user.path(".cc-switch/cc-switch.db")).unwrap().execute_batch(rows).unwrap();
+    let config = user.load().config;
+    assert_eq!((key_of(&config), config.jev.deadline_ms), (Some("sk-mine"), Config::default().jev.deadline_ms));
+}

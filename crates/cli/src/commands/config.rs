@@ -71,7 +71,7 @@ fn set(key: &str, value: &str) -> anyhow::Result<String> {
         Err(error) => output::warn(error),
         Ok(loaded) => {
             let stronger = |origin: &&String| !origin.starts_with(&*saved.file.to_string_lossy());
-            if let Some(origin) = loaded.origins.get(&*saved.setting.key).filter(stronger) {
+            if let Some(origin) = loaded.origins.get(&*saved.assignments[0].setting.key).filter(stronger) {
                 output::warn(format_args!("{origin} overrides it here"));
             }
         }

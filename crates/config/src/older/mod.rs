@@ -4,6 +4,9 @@ mod compaction;
 mod orchestrator;
 mod thinking_router;
 
+pub use orchestrator::typesafe_key;
+pub(crate) use thinking_router::set_command;
+
 use crate::document::Document;
 use crate::{Assignment, ConfigError, Environment};
 use bursar_protocol::config::Job;
@@ -90,11 +93,7 @@ impl Inherited {
     /// Carries settings over by JSON pointer.
     fn rename(&mut self, settings: &Value, file: &Path, names: &[(&str, &str)]) {
         for (pointer, key) in names {
-            let Some(value) = settings.pointer(pointer) else { continue };
-            match value.as_f64().filter(|_| key.ends_with("Seconds")) {
-                Some(millis) => self.assign(key, &json!((millis / 1000.0).ceil()), file),
-                None => self.assign(key, value, file),
-            }
+            self.assign(key, &in_own_unit(key, settings.pointer(pointer).unwrap_or(&Value::Null)), file);
         }
     }
 
@@ -137,6 +136,12 @@ impl Key {
     fn in_variables(environment: &Environment, names: &[&str]) -> Option<Key> {
         names.iter().find(|name| environment.var(name).is_some()).map(|&name| Key::Variable(name.into()))
     }
+}
+
+/// The older plugins count all times in milliseconds.
+fn in_own_unit(key: &str, value: &Value) -> Value {
+    let millis = value.as_f64().or_else(|| text(value)?.parse().ok()).filter(|_| key.ends_with("Seconds"));
+    millis.map_or_else(|| value.clone(), |millis: f64| json!((millis / 1000.0).ceil()))
 }
 
 /// A string that is not blank.

@@ -9,14 +9,17 @@ use std::path::Path;
 
 pub(super) const NAME: &str = "opencode-jev-orchestrator";
 const FILE: &str = "opencode-jev-orchestrator.json";
+const KEY_FILE: &str = ".config/opencode/opencode-jev-orchestrator.key";
+const ENV_FILE: &str = ".config/opencode/.env";
 const KEY_NAMES: [&str; 3] = ["JEV_API_KEY", "JEV_KEY", "TYPESAFE_API_KEY"];
 
-const RENAMED: [(&str, &str); 12] = [
+const RENAMED: [(&str, &str); 13] = [
     ("/enabled", "escalate.enabled"),
     ("/echoRouting", "notices"),
     ("/allowProjectModels", "allowProjectModels"),
     ("/routing/deadlineMs", "jev.deadlineMs"),
     ("/routing/maxRetries", "jev.retries"),
+    ("/routing/minimumConfidence", "escalate.minConfidence"),
     ("/orchestration/parentTier", "escalate.parentTier"),
     ("/orchestration/escalateOn", "escalate.escalateOn"),
     ("/orchestration/maxConcurrentChildren", "escalate.maxConcurrentChildren"),
@@ -27,29 +30,37 @@ const RENAMED: [(&str, &str); 12] = [
 ];
 
 pub(super) fn of_user(inherited: &mut Inherited, environment: &Environment) -> Result<(), ConfigError> {
-    let folder = environment.home.join(".config/opencode");
-    let file = folder.join(FILE);
+    let file = environment.home.join(".config/opencode").join(FILE);
     let settings = inherited.read(&file)?;
     carry_over(inherited, &settings, &file);
     if settings["tiers"].as_object().is_some_and(|tiers| !tiers.is_empty()) {
         carry_over(inherited, &default_tiers(), &file);
     }
-    let key_file = Document::read(&file.with_extension("key"))?;
-    if settings.is_null() && !key_file.exists {
-        return Ok(());
-    }
-    inherited.files.extend(key_file.exists.then(|| key_file.path.clone()));
-    let dotenv = Document::read(&folder.join(".env"))?;
-    let lines = || key_file.text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let key = Key::in_variables(environment, &KEY_NAMES)
-        .or_else(|| assigned_key(&key_file.text))
-        .or_else(|| lines().next().map(|key| Key::Text(key.into())))
-        .or_else(|| assigned_key(&dotenv.text));
-    if key.is_some() {
+    let key_file = Some(environment.home.join(KEY_FILE)).filter(|file| file.exists());
+    inherited.files.extend(key_file.clone());
+    // A key that lies about is no wish to use it; a file of this plugin's own is.
+    if (key_file.is_some() || !settings.is_null())
+        && let Some((secret, source)) = typesafe_key(environment)
+    {
+        let key = Some(if KEY_NAMES.contains(&&*source) { Key::Variable(source) } else { Key::Text(secret) });
         let connection = Connection { url: environment.var("TYPESAFE_BASE_URL"), model: None, key };
-        inherited.connect(Job::Escalate, connection, if key_file.exists { &key_file.path } else { &file });
+        inherited.connect(Job::Escalate, connection, &key_file.unwrap_or(file));
     }
     Ok(())
+}
+
+/// A key for TypeSafe and the name of its source, from wherever its SDK or this plugin looks.
+pub fn typesafe_key(environment: &Environment) -> Option<(String, String)> {
+    let text = |file| Document::read(&environment.home.join(file)).map(|document| document.text).unwrap_or_default();
+    let in_key_file = || {
+        let text = text(KEY_FILE);
+        let mut lines = text.lines().filter_map(|line| line.split('#').next()).map(str::trim);
+        let key = assigned_key(&text).map(|(_, key)| key).or(lines.find(|line| !line.is_empty()).map(String::from))?;
+        Some((key, format!("~/{KEY_FILE}")))
+    };
+    let in_env_file = || assigned_key(&text(ENV_FILE)).map(|(name, key)| (key, format!("{name} in ~/{ENV_FILE}")));
+    let in_variable = KEY_NAMES.iter().find_map(|&name| Some((environment.var(name)?.into(), name.into())));
+    in_variable.or_else(in_key_file).or_else(in_env_file)
 }
 
 pub(super) fn of_project(inherited: &mut Inherited, folder: &Path) -> Result<(), ConfigError> {
@@ -83,9 +94,9 @@ fn default_tiers() -> Value {
     } })
 }
 
-/// The key in text of the `.env` form.
-fn assigned_key(text: &str) -> Option<Key> {
+/// The name and value of the key in text of the `.env` form.
+fn assigned_key(text: &str) -> Option<(String, String)> {
     let variables: Vec<_> = dotenvy::from_read_iter(text.as_bytes()).flatten().collect();
-    let value = |wanted: &&str| variables.iter().find(|(name, value)| name == wanted && !value.is_empty());
-    KEY_NAMES.iter().find_map(value).map(|(_, key)| Key::Text(key.clone()))
+    let value = |wanted: &&str| variables.iter().find(|(name, value)| name == wanted && !value.trim().is_empty());
+    KEY_NAMES.iter().find_map(value).cloned()
 }
