@@ -64,7 +64,7 @@ const manifest = {
   keywords,
   type,
   bin: { bursar: "dist/cli.js" },
-  exports: { ".": "./dist/opencode.js", "./server": "./dist/opencode.js" },
+  exports: { ".": "./dist/opencode.js", "./server": "./dist/opencode.js", "./tui": "./dist/tui.js" },
   pi: { extensions: ["./dist/pi.js"] },
   optionalDependencies,
   // Pi supplies these. Being optional, they are not downloaded for OpenCode.
@@ -73,7 +73,7 @@ const manifest = {
 };
 await pack(manifest, (folder) =>
   build({
-    entryPoints: ["cli", "opencode", "pi"].map((entry) => here(`src/${entry}.ts`)),
+    entryPoints: ["cli", "opencode", "pi", "tui"].map((entry) => here(`src/${entry}.ts`)),
     outdir: join(folder, "dist"),
     absWorkingDir: here(".."),
     bundle: true,

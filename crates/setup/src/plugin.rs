@@ -10,6 +10,11 @@ use std::{fs, io};
 const SOURCES: &[Source] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 const HEADER: &str = "// Written by `bursar install`; `bursar uninstall` removes it.";
 const SOURCE_FOLDER: &str = ".bursar";
+/// With these OpenCode V2 takes the sources' folder for a plugin of its terminal UI, which a single file cannot be.
+const TOASTS: [(&str, &str); 2] = [
+    ("package.json", "{ \"name\": \"bursar-toasts\", \"type\": \"module\" }\n"),
+    ("tui.ts", "export { default } from \"./opencode-v2/tui.ts\";\n"),
+];
 
 struct Source {
     package: &'static str,
@@ -97,7 +102,8 @@ impl Plugin {
             "bursar" => source.name.starts_with(site),
             package => package == "client" || package.starts_with(site),
         };
-        SOURCES.iter().filter(is_needed).map(|source| {
+        let toasts = TOASTS.iter().filter(|_| self.site == Site::Opencode);
+        let sources = SOURCES.iter().filter(is_needed).map(|source| {
             let path = format!("{}/{}", source.package, source.name);
             if path == "client/binary.ts" {
                 // A host started from a desktop may not have the user's PATH.
@@ -107,7 +113,8 @@ impl Plugin {
             let mut parts = source.text.split("from \"@bursar/");
             let start = parts.next().unwrap_or_default().to_owned();
             (path, parts.fold(start, |text, part| format!("{text}from \"{up}{}", part.replacen('"', "/index.ts\"", 1))))
-        })
+        });
+        sources.chain(toasts.map(|&(name, text)| (name.into(), text.into())))
     }
 
     fn unwritable(&self, error: &io::Error) -> ConfigError {

@@ -1,0 +1,1 @@
+export { default } from "@bursar/opencode-v2/tui";
