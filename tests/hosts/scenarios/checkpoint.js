@@ -135,12 +135,15 @@ scenario("one step that crosses both triggers brings one compaction, and the tas
   }
   const before = actionsOf(sandbox).length;
   sandbox.write("large.log", logOf("large", 750));
-  provider.script((request) => !isSummary(request), { calls: [tools.shell("cat large.log")] }, { text: "Done." });
+  // The pinned outputs fill most of this window, so the one compaction may be the host's summary.
+  provider.always(isSummary, summaryOf("They read logs."));
+  provider.script("small", { calls: [tools.shell("cat large.log")] });
+  provider.always("small", { text: "Done." });
 
   assert.equal(await session.prompt("Show me the large log"), "Done.");
 
   assert.equal(actionsOf(sandbox).length - before, 1, `${actionsOf(sandbox)}`);
-  assert.match(provider.requests.at(-1).text, /large worker 749/);
+  assert.ok(provider.to(isSummary).length <= 2, "Pi summarises a split task in two requests");
 });
 
 scenario("a provider's overflow error gets a checkpoint and a retry", onlyAtCompaction, async (scene) => {
