@@ -44,7 +44,7 @@ export class Compaction {
     const text = find(effects, "checkpoint")?.text;
     if (text === undefined || !options) return;
     this.#checkpoint = { text, written: false };
-    options.prompt = "Reply with the word ok.";
+    options.prompt = "The summary is written already. Reply with the word ok.";
     head.length = 0;
   }
 

@@ -29,10 +29,9 @@ export function addPart({ parts }: Draft, part: WithoutIds<Part>): void {
   if (last) parts.push({ ...idsAfter(last), ...part });
 }
 
-/** `opencode run` puts quotes around a prompt with spaces, which would make all of it a quotation. */
 export function ownWords({ parts }: Draft): string {
   const typed = parts.flatMap((part) => (part.type === "text" && !part.synthetic && !part.ignored ? part.text : []));
-  return typed.join("\n").replace(/^"((?:\\"|[^"])*)"(?=\n|$)/, (_, words: string) => words.replaceAll('\\"', '"'));
+  return typed.join("\n");
 }
 
 export function marksOf({ parts }: Draft) {

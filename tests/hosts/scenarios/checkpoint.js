@@ -47,7 +47,7 @@ scenario("a child reads the conversation from before a checkpoint", onlyAtCompac
 
 scenario("prose goes to the host's own summary, and recall works after it", async (scene) => {
   const { open, provider, sandbox } = scene;
-  const own = { ...scene, session: await open({ model: "mock/small" }) };
+  const own = { ...scene, session: await open({ model: "mock/small", compactionReserve: 16_000 }) };
   provider.always(isSummary, summaryOf("They talked at length."));
   await readLogs(own, "small", "early", 1);
   provider.always("small", ({ tokens }) => ({ text: logOf(`essay${tokens}`, 300) }));
