@@ -45,6 +45,12 @@ pub struct Common {
     told: BTreeSet<String>,
 }
 
+impl Common {
+    pub fn is_on(&self, job: Job, config: &Config) -> bool {
+        self.switches.get(&job).copied().unwrap_or(config.enables(job))
+    }
+}
+
 pub struct Context<'a, 'w> {
     pub world: &'a mut World<'w>,
     pub view: &'a mut View,
@@ -60,7 +66,7 @@ impl<'w> Context<'_, 'w> {
     }
 
     pub fn is_on(&self, job: Job) -> bool {
-        self.common.switches.get(&job).copied().unwrap_or(self.config().enables(job))
+        self.common.is_on(job, self.config())
     }
 
     /// The size of the parent's next request.

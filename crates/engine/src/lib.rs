@@ -17,6 +17,7 @@ mod session;
 mod shell;
 mod sync;
 mod task;
+pub mod redact;
 pub mod text;
 mod think;
 mod transcript;

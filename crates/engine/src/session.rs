@@ -13,7 +13,7 @@ use crate::text::estimate_tokens;
 use crate::think::Thinking;
 use crate::trouble::Trouble;
 use crate::view::View;
-use bursar_protocol::config::Job;
+use bursar_protocol::config::{Config, Job};
 use bursar_protocol::effect::Effect;
 use bursar_protocol::model::Model;
 use bursar_protocol::surface::{ESCALATE_TOOL, PARALLEL_TOOL, RECALL_TOOL};
@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-/// Beyond the judge's own time, for a busy machine and a slow disk.
+/// For a busy machine and a slow disk. Each wait for a judge is announced, and comes on top.
 const DEADLINE_MS: u32 = 3000;
 
 #[derive(Default)]
@@ -87,6 +87,10 @@ impl Session {
 
     pub fn saved(&self) -> &Saved {
         &self.saved
+    }
+
+    pub fn is_on(&self, job: Job, config: &Config) -> bool {
+        self.saved.common.is_on(job, config)
     }
 
     /// The first event must be `Open`, with the host's state, its catalogue and the whole conversation.

@@ -10,5 +10,5 @@ mod report;
 pub use embedded::Embedded;
 pub use panel::Panel;
 pub use problem::{Fault, Problem};
-pub use remote::Host;
+pub use remote::{Host, locked};
 pub use report::{Cost, Report};

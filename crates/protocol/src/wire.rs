@@ -22,6 +22,17 @@ pub enum Output {
         id: u32,
         effects: Vec<Effect>,
     },
+    /// The request may take this much longer, since a judge is being asked.
+    Waiting {
+        id: u32,
+        ms: u32,
+    },
+    /// The request needs something of the host. An `answer` with the same number gives it.
+    Question {
+        id: u32,
+        number: u32,
+        question: HostQuestion,
+    },
     /// The session has left memory: `open` it, then ask again.
     NotOpen {
         id: u32,
@@ -46,6 +57,22 @@ pub struct Request {
     /// The models that the user can reach; sent with `open` and when they change.
     pub catalogue: Option<Vec<Model>>,
     pub event: HostEvent,
+}
+
+/// A line from the adapter about a request that is under way. It jumps the queue and gets no answer.
+#[derive(Debug, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Aside {
+    /// The user has cancelled the turn: neither this request nor an earlier one waits for a judge any longer.
+    Cancel {
+        session: String,
+        request: u32,
+    },
+    Answer {
+        session: String,
+        number: u32,
+        answer: HostAnswer,
+    },
 }
 
 /// What the binary asks of the host while it works on a request.

@@ -27,6 +27,7 @@ fn generated_typescript_is_current() {
         constant("COMMANDS", surface::COMMANDS),
         declare::<Output>(),
         declare::<Request>(),
+        declare::<Aside>(),
         declare::<HostQuestion>(),
         declare::<HostAnswer>(),
         declare::<Sync>(),

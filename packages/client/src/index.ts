@@ -1,5 +1,6 @@
 export { ChildRun } from "./child-run.ts";
 export { Edits, type SavedEdits } from "./edits.ts";
+export type { JevClient, JevQuestion, JevReply } from "./jev.ts";
 export { asTyped } from "./prompt.ts";
 export * from "./protocol.generated.ts";
 export { type AppliedEffect, type FlowEffect, find, type Host, type RunChild, Session } from "./session.ts";

@@ -1,7 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import { answer, type JevClient } from "./jev.ts";
 import { readLines } from "./lines.ts";
-import { type Effect, type Output, PROTOCOL_VERSION, type Request } from "./protocol.generated.ts";
+import { type Aside, type Effect, type Output, PROTOCOL_VERSION, type Request } from "./protocol.generated.ts";
 
 /** Long sessions take longer to send and to read. */
 const DEADLINE_MS_PER_BYTE = 0.0005;
@@ -9,7 +10,18 @@ const DEADLINE_MS_PER_BYTE = 0.0005;
 interface Pending {
   resolve(effects: Effect[]): void;
   reject(error: Error): void;
-  timer: NodeJS.Timeout;
+  /** Starts the deadline again, this much longer. */
+  allow(ms: number): void;
+  session: string;
+  jev: JevClient | undefined;
+  /** Fires when the request has ended. */
+  done: AbortController;
+}
+
+export interface RequestOptions {
+  /** Ends the request's wait for a judge. The request is still answered. */
+  signal?: AbortSignal;
+  jev?: JevClient;
 }
 
 /** The process is missing, dead or hung. */
@@ -51,7 +63,7 @@ export class ServeProcess {
     for (const pipe of [child.stdin, child.stdout, child.stderr]) (pipe as Partial<Socket>).unref?.();
   }
 
-  request(body: Omit<Request, "id">, deadlineMs: number): Promise<Effect[]> {
+  request(body: Omit<Request, "id">, deadlineMs: number, { signal, jev }: RequestOptions = {}): Promise<Effect[]> {
     if (this.fault) return Promise.reject(this.fault);
     const id = this.#nextId++;
     const line = `${JSON.stringify({ id, ...body })}\n`;
@@ -62,8 +74,21 @@ export class ServeProcess {
           this.#end(`it gave no answer in ${Math.round(limit / 1000)} s. Run \`bursar doctor\``);
       };
       // If it was the host that stalled, the answer is already waiting in the pipe: read that first.
-      const timer = setTimeout(() => setTimeout(expire, 50), limit);
-      this.#pending.set(id, { resolve, reject, timer });
+      let timer: NodeJS.Timeout | undefined;
+      const allow = (ms: number) => {
+        clearTimeout(timer);
+        timer = setTimeout(() => {
+          timer = setTimeout(expire, 50);
+        }, limit + ms);
+      };
+      const { session } = body;
+      const done = new AbortController();
+      const cancel = () => this.#tell({ type: "cancel", session, request: id });
+      done.signal.addEventListener("abort", () => clearTimeout(timer));
+      signal?.addEventListener("abort", cancel, { signal: done.signal });
+      allow(0);
+      this.#pending.set(id, { resolve, reject, allow, session, jev, done });
+      if (signal?.aborted) cancel();
       this.#child.stdin.write(line);
     });
   }
@@ -77,21 +102,36 @@ export class ServeProcess {
     if (output?.type === "response" || output?.type === "notOpen" || output?.type === "failure") {
       const pending = this.#pending.get(output.id);
       this.#pending.delete(output.id);
-      clearTimeout(pending?.timer);
+      pending?.done.abort();
       if (output.type === "response") pending?.resolve(output.effects);
       else
         pending?.reject(output.type === "notOpen" ? new NotOpen("the session is not open") : new Error(output.problem));
+    } else if (output?.type === "waiting") {
+      this.#pending.get(output.id)?.allow(output.ms);
+    } else if (output?.type === "question") {
+      void this.#answer(output);
     } else if (output?.type !== "hello" || output.protocol !== PROTOCOL_VERSION) {
       this.hopeless = true;
       this.#end("the binary and the plugin are of different versions. Run `bursar install` again");
     }
   }
 
+  async #answer({ id, number, question }: Extract<Output, { type: "question" }>): Promise<void> {
+    const pending = this.#pending.get(id);
+    if (!pending) return;
+    const { session, jev, done } = pending;
+    this.#tell({ type: "answer", session, number, answer: await answer(question, jev, done.signal) });
+  }
+
+  #tell(aside: Aside): void {
+    this.#child.stdin.write(`${JSON.stringify(aside)}\n`);
+  }
+
   #end(problem: string): void {
     this.fault ??= new ProcessFault(problem);
     this.#child.kill("SIGKILL");
     for (const pending of this.#pending.values()) {
-      clearTimeout(pending.timer);
+      pending.done.abort();
       pending.reject(this.fault);
     }
     this.#pending.clear();

@@ -136,7 +136,7 @@ export const COMMANDS = [
 /**
  * A line from the binary. The first is always `hello`.
  */
-export type Output = { "type": "hello", protocol: number, version: string, } | { "type": "response", id: number, effects: Array<Effect>, } | { "type": "notOpen", id: number, } | { "type": "failure", id: number, problem: string, };
+export type Output = { "type": "hello", protocol: number, version: string, } | { "type": "response", id: number, effects: Array<Effect>, } | { "type": "waiting", id: number, ms: number, } | { "type": "question", id: number, number: number, question: HostQuestion, } | { "type": "notOpen", id: number, } | { "type": "failure", id: number, problem: string, };
 
 /**
  * A line from the adapter. The requests of one session are answered in order.
@@ -150,6 +150,11 @@ session: string, sync?: Sync, host?: HostState,
  * The models that the user can reach; sent with `open` and when they change.
  */
 catalogue?: Array<Model>, event: HostEvent, };
+
+/**
+ * A line from the adapter about a request that is under way. It jumps the queue and gets no answer.
+ */
+export type Aside = { "type": "cancel", session: string, request: number, } | { "type": "answer", session: string, number: number, answer: HostAnswer, };
 
 /**
  * What the binary asks of the host while it works on a request.

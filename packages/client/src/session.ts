@@ -1,4 +1,5 @@
 import { ChildRun } from "./child-run.ts";
+import type { JevClient } from "./jev.ts";
 import { NotOpen, ProcessFault, type ServeProcess } from "./process.ts";
 import type { ChildEnd, Effect, HostEvent, HostState, Model, Opening, Sync } from "./protocol.generated.ts";
 import type { Sidecar } from "./sidecar.ts";
@@ -29,6 +30,8 @@ export type RunChild = (run: ChildRun) => Promise<{ end: ChildEnd; entries: unkn
 /** One parent session of a host. Any of these may throw: the host then carries on without bursar. */
 export interface Host {
   readonly id: string;
+  /** Absent where the host has no client of its own for Jev. */
+  readonly jev?: JevClient;
   opening(): Awaitable<Opening>;
   /** Never with keys or settings. Return the same array while nothing has changed, and it is not sent again. */
   catalogue(): Awaitable<Model[]>;
@@ -53,6 +56,7 @@ export class Session {
   #problem = "";
   #failures = 0;
   #queue: Promise<unknown> = Promise.resolve();
+  #turn = new AbortController();
   #childEnded = Promise.withResolvers<void>();
 
   constructor(sidecar: Sidecar, host: Host) {
@@ -67,19 +71,26 @@ export class Session {
 
   /** If `signal` fires the wait ends; what the engine decided is still applied. */
   async send(event: HostEvent, signal?: AbortSignal): Promise<FlowEffect[]> {
+    const cancelled = signal ?? this.#turn.signal;
     return (
       (await unlessAborted(
-        this.#exchange((process) => this.#ask(process, event)),
+        this.#exchange((process) => this.#ask(process, event, cancelled)),
         signal,
       )) ?? []
     );
+  }
+
+  /** For a host whose hooks have no signal: what has been sent without one stops waiting for a judge. */
+  cancel(): void {
+    this.#turn.abort();
+    this.#turn = new AbortController();
   }
 
   /** Resolves to nothing on a failure. */
   sendForChild(event: Extract<HostEvent, { run: number }>, entries: unknown[]): Promise<FlowEffect[] | undefined> {
     const sync = { run: event.run, reset: false, entries };
     const answer = this.#exchange((process) =>
-      process.request({ session: this.#host.id, sync, event }, this.#deadlineMs),
+      process.request({ session: this.#host.id, sync, event }, this.#deadlineMs, { jev: this.#host.jev }),
     );
     if (event.type !== "childEnd") return answer;
     return answer.finally(() => {
@@ -170,7 +181,7 @@ export class Session {
     }
   }
 
-  async #ask(process: ServeProcess, event: HostEvent): Promise<Effect[]> {
+  async #ask(process: ServeProcess, event: HostEvent, signal?: AbortSignal): Promise<Effect[]> {
     const afresh = event.type === "open";
     const [sync, host, models] = [
       await this.#host.sync(afresh),
@@ -179,7 +190,8 @@ export class Session {
     ];
     const catalogue = afresh || models !== this.#catalogue ? models : undefined;
     this.#catalogue = models;
-    const effects = await process.request({ session: this.#host.id, sync, host, catalogue, event }, this.#deadlineMs);
+    const request = { session: this.#host.id, sync, host, catalogue, event };
+    const effects = await process.request(request, this.#deadlineMs, { signal, jev: this.#host.jev });
     for (const effect of effects) if (effect.type === "ready") this.#deadlineMs = effect.deadlineMs;
     return effects;
   }

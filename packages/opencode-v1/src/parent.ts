@@ -193,6 +193,7 @@ export class Parent {
     this.#release = setTimeout(() => void this.close(), RELEASE_AFTER_MS).unref();
     // A prompt that came in as the last task ended starts the host again.
     if (this.#waiting && answered) return;
+    if (!answered) this.session.cancel();
     for (const handover of this.#handovers) handover.abort();
     this.#later(async () => {
       await this.compaction.finish();

@@ -5,7 +5,19 @@ export interface Api {
   agent: { list(): Promise<{ data: { id: string; permissions: Rule[] }[] }> };
   command: { transform(edit: (commands: { add(command: Command): void }) => void): Promise<unknown> };
   event: { subscribe(options: { types: string[]; signal: AbortSignal }): AsyncIterable<BusEvent> };
-  model: { list(): Promise<{ data: HostModel[] }>; default(): Promise<{ data?: HostModel | null }> };
+  experimental: {
+    generate: {
+      decisions(input: {
+        model: ModelRef;
+        input: { type: "json"; value: object }[];
+        questions: DecisionQuestion[];
+      }): Promise<{ answers: DecisionAnswer[]; cost?: number; tokens?: { input: number; output: number } }>;
+    };
+  };
+  model: {
+    list(filter?: { types: string[] }): Promise<{ data: HostModel[] }>;
+    default(): Promise<{ data?: HostModel | null }>;
+  };
   rpc: {
     register(
       definition: object,
@@ -133,6 +145,17 @@ export interface HostModel extends ModelRef {
   compatibility?: { supportsEffortUpdates?: boolean; supportsThinkingBlockBinding?: boolean; cacheFormat?: string };
   settings?: { cache?: { ttl?: string } };
 }
+
+export type DecisionQuestion = { name: string; instructions: string } & (
+  | { type: "predicate" }
+  | { type: "choice"; choices: { value: string; description: string }[] }
+);
+
+export type DecisionAnswer = { name: string } & (
+  | { type: "predicate"; probability: number }
+  | { type: "choice"; probabilities: { value: string; probability: number }[] }
+  | { type: "error" }
+);
 
 export interface Cost {
   input: number;

@@ -1,8 +1,9 @@
-import type { AppliedEffect, Host, HostState, Model, Opening, Sync } from "@bursar/client";
+import type { AppliedEffect, Host, HostState, JevClient, Model, Opening, Sync } from "@bursar/client";
 import type { ModelRef, ModelRequest, Prompt, Rule, SessionInfo } from "./api.ts";
 import { idOf, levelOf, refOf } from "./catalogue.ts";
 import { Conversation } from "./conversation.ts";
 import { Kept } from "./kept.ts";
+import { jevClient } from "./jev.ts";
 import type { Project } from "./project.ts";
 import { Screen } from "./screen.ts";
 
@@ -12,6 +13,7 @@ const EFFORTS = [undefined, "none", "minimal", "low", "medium", "high", "xhigh",
 /** One parent session, as the client sees it. */
 export class OpenCodeHost implements Host {
   readonly id: string;
+  readonly jev: JevClient;
   readonly screen: Screen;
   readonly conversation: Conversation;
   /** Prompts sent during a turn or after an undo, by message id. The engine hears of each when the model is about to. */
@@ -32,6 +34,7 @@ export class OpenCodeHost implements Host {
 
   private constructor(project: Project, info: SessionInfo, conversation: Conversation, choice: Kept<ModelRef>) {
     this.id = info.id;
+    this.jev = jevClient(project.api);
     this.screen = new Screen(project, info.id);
     this.conversation = conversation;
     this.info = info;

@@ -182,6 +182,7 @@ export class Parent {
   #endRun(aborted: boolean): void {
     const { screen } = this.host;
     this.#run.abort();
+    if (aborted) this.session.cancel();
     this.#requested = this.#stepped = screen.running = false;
     void this.#inOrder(async () => {
       await this.#endTask(aborted);

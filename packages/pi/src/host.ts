@@ -2,6 +2,7 @@ import {
   type AppliedEffect,
   type Host,
   type HostState,
+  type JevClient,
   type Model,
   type Opening,
   RECALL_TOOL,
@@ -17,6 +18,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { Branch, outline } from "./branch.ts";
 import { Catalogue, findModel, idOf } from "./catalogue.ts";
+import { jevClient } from "./jev.ts";
 import type { Screen } from "./screen.ts";
 
 type Level = ReturnType<ExtensionAPI["getThinkingLevel"]>;
@@ -27,6 +29,7 @@ export class PiHost implements Host {
   readonly id: string;
   /** Pi's model and level are halfway through a change of bursar's, and must not be taken for the user's. */
   switching = false;
+  readonly jev: JevClient;
   readonly #pi: ExtensionAPI;
   readonly #context: ExtensionContext;
   readonly #screen: Screen;
@@ -37,6 +40,7 @@ export class PiHost implements Host {
 
   constructor(pi: ExtensionAPI, context: ExtensionContext, screen: Screen, onReady: (ready: Ready) => void) {
     this.id = context.sessionManager.getSessionId();
+    this.jev = jevClient(context);
     this.#pi = pi;
     this.#context = context;
     this.#screen = screen;

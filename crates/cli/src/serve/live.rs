@@ -2,6 +2,7 @@
 
 use super::entries::Decoders;
 use super::ledger::Ledger;
+use super::link::Link;
 use crate::models;
 use bursar_config::{Environment, Loaded};
 use bursar_engine::ledger::{Mark, Record};
@@ -13,6 +14,7 @@ use bursar_protocol::wire::{HostEvent, Opening, Request};
 use bursar_store::Opened;
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 pub struct Live<'e> {
@@ -20,6 +22,7 @@ pub struct Live<'e> {
     pub settings: Loaded,
     pub panel: Panel,
     pub ledger: Ledger,
+    link: Arc<Link>,
     directory: PathBuf,
     engine: Session,
     decoders: Decoders,
@@ -30,7 +33,12 @@ pub struct Live<'e> {
 
 impl<'e> Live<'e> {
     /// Bad settings are an error: the defaults might do what the user has switched off.
-    pub fn open(environment: &'e Environment, id: &str, opening: &Opening) -> anyhow::Result<Live<'e>> {
+    pub fn open(
+        environment: &'e Environment,
+        link: &Arc<Link>,
+        id: &str,
+        opening: &Opening,
+    ) -> anyhow::Result<Live<'e>> {
         let directory = PathBuf::from(&opening.directory);
         let settings = bursar_config::load(environment, &directory)?;
         let mut warnings = settings.warnings.clone();
@@ -41,7 +49,8 @@ impl<'e> Live<'e> {
             });
         Ok(Live {
             environment,
-            panel: Panel::new(&settings.config, models::embedded_judge()?),
+            panel: Panel::in_host(&settings.config, models::embedded_judge()?, link.clone()),
+            link: link.clone(),
             settings,
             ledger,
             directory,
@@ -68,6 +77,7 @@ impl<'e> Live<'e> {
             // Earlier markers can still be served from memory, but no new one is safe.
             host.can_recall &= self.ledger.has_store();
         }
+        self.panel.switch(|job| self.engine.is_on(job, &self.settings.config));
         let marks = self.ledger.marks(now).unwrap_or(std::mem::take(&mut self.marks));
         let Outcome { mut effects, mut records, errand } = self.ledger.with_archive(|archive| {
             let mut world = World { now, config: &self.settings.config, judge: &self.panel, archive, marks };
@@ -79,8 +89,7 @@ impl<'e> Live<'e> {
         let mut errand_text = errand.map(|errand| self.run_errand(&errand));
         for effect in &mut effects {
             match effect {
-                Effect::Ready { deadline_ms, folder, .. } => {
-                    *deadline_ms += self.panel.deadline_ms();
+                Effect::Ready { folder, .. } => {
                     *folder = self.ledger.folder().map(|folder| folder.display().to_string());
                 }
                 Effect::Reply { text } => {
@@ -115,7 +124,7 @@ impl<'e> Live<'e> {
         match bursar_config::load(self.environment, &self.directory) {
             Ok(settings) => {
                 if settings.config != self.settings.config {
-                    self.panel = Panel::new(&settings.config, models::embedded_judge()?);
+                    self.panel = Panel::in_host(&settings.config, models::embedded_judge()?, self.link.clone());
                 }
                 self.warnings.extend(settings.warnings.iter().cloned());
                 self.settings = settings;

@@ -3,6 +3,7 @@
 mod entries;
 mod errands;
 mod ledger;
+mod link;
 mod live;
 mod worker;
 
@@ -10,10 +11,12 @@ use anyhow::{Context, bail};
 use bursar_config::Environment;
 use bursar_history::input::MAX_LINE_BYTES;
 use bursar_history::json;
-use bursar_protocol::wire::{HostEvent, Output, PROTOCOL_VERSION, Request};
+use bursar_protocol::wire::{Aside, HostEvent, Output, PROTOCOL_VERSION, Request};
 use bursar_store::Store;
+use link::Link;
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
@@ -26,18 +29,31 @@ pub fn run(_: &Args) -> anyhow::Result<()> {
     let environment = &Environment::of_process()?;
     // A thread for each session, so that one session's slow judge or long history holds up no other.
     thread::scope(|scope| {
-        let mut workers: HashMap<String, Sender<Request>> = HashMap::new();
+        let mut workers: HashMap<String, (Sender<Request>, Arc<Link>)> = HashMap::new();
         let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
-        while let Some(request) = next_request(&mut input)? {
+        while let Some(line) = next_line(&mut input)? {
+            let request = match line {
+                Line::Request(request) => *request,
+                Line::Aside(aside) => {
+                    let (Aside::Cancel { session, .. } | Aside::Answer { session, .. }) = &aside;
+                    if let Some((_, link)) = workers.get(session) {
+                        link.receive(aside);
+                    }
+                    continue;
+                }
+            };
             let (session, closes) = (request.session.clone(), matches!(request.event, HostEvent::Close { .. }));
             let start = || {
                 let (sender, requests) = mpsc::channel();
-                scope.spawn(move || worker::serve(environment, &requests));
-                sender
+                let link = Arc::<Link>::default();
+                let worker = (sender, link.clone());
+                scope.spawn(move || worker::serve(environment, &link, &requests));
+                worker
             };
             workers
                 .entry(session.clone())
                 .or_insert_with(start)
+                .0
                 .send(request)
                 .ok()
                 .context("a session's thread ended")?;
@@ -45,6 +61,7 @@ pub fn run(_: &Args) -> anyhow::Result<()> {
                 workers.remove(&session);
             }
         }
+        workers.values().for_each(|(_, link)| link.close());
         anyhow::Ok(())
     })?;
     // With the host gone, nobody waits for this.
@@ -54,8 +71,13 @@ pub fn run(_: &Args) -> anyhow::Result<()> {
     Ok(())
 }
 
+enum Line {
+    Request(Box<Request>),
+    Aside(Aside),
+}
+
 /// A request that cannot be read is refused by its id. Without one there is nobody to answer, so that is fatal.
-fn next_request(input: &mut impl BufRead) -> anyhow::Result<Option<Request>> {
+fn next_line(input: &mut impl BufRead) -> anyhow::Result<Option<Line>> {
     #[derive(serde::Deserialize)]
     struct Addressed {
         id: u32,
@@ -70,8 +92,9 @@ fn next_request(input: &mut impl BufRead) -> anyhow::Result<Option<Request>> {
             return Ok(None);
         }
         let line = String::from_utf8_lossy(&bytes);
-        match json::parse(&line) {
-            Ok(request) => return Ok(Some(request)),
+        match json::parse(&line).map(Line::Request).or_else(|error| json::parse(&line).map(Line::Aside).or(Err(error)))
+        {
+            Ok(line) => return Ok(Some(line)),
             Err(_) if line.trim().is_empty() => {}
             Err(error) => {
                 let problem = format!("a request cannot be read ({error}). Run `bursar install` again");

@@ -15,7 +15,7 @@ pub(crate) use parent::Parent;
 use crate::context::Context;
 use crate::judge::Verdict;
 use crate::task::Task;
-use crate::text::one_line;
+use crate::redact::Redactor;
 use crate::trouble::Stuck;
 use bursar_protocol::config::{Job, TierName};
 use bursar_protocol::effect::Effect;
@@ -65,7 +65,7 @@ impl Escalation {
             decision.with("verdict", answer.map(|answer| answer.verdict));
             decision.with("hard", answer.map(|answer| (f64::from(answer.hard) * 100.0).round() / 100.0));
             if keeps_prompts {
-                decision.with("prompt", one_line(prompt, 200));
+                decision.with("prompt", Redactor::default().line(prompt, 200));
             }
         }
         started

@@ -1,6 +1,7 @@
 //! One run of a child, and the report that its parent gets.
 
 use crate::call::CallFacts;
+use crate::redact::Redactor;
 use crate::text::one_line;
 use bursar_protocol::config::TierName;
 use bursar_protocol::transcript::Event;
@@ -86,7 +87,7 @@ impl Run {
             ChildOutcome::Finished if self.work.last_words.is_empty() => "it gave no answer".into(),
             ChildOutcome::Finished => return None,
             ChildOutcome::Failed => match &end.error {
-                Some(error) => format!("it failed ({})", one_line(&error.message, 200)),
+                Some(error) => format!("it failed ({})", Redactor::default().line(&error.message, 200)),
                 None => "it failed".into(),
             },
             ChildOutcome::Aborted => "the user aborted it".into(),

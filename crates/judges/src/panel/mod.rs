@@ -22,8 +22,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub struct Panel {
     embedded: Embedded,
     remotes: Vec<Remote>,
-    /// For each job, its judge; `embedded` for one that is switched off, so that it sends nothing anywhere.
+    /// For each job, its judge and whether it is on.
     judges: [JudgeName; 3],
+    on: [bool; 3],
     /// Every question goes to the chosen judge, and its failure is an error.
     alone: bool,
     stand_in: StandIn,
@@ -36,21 +37,17 @@ pub struct Panel {
 impl Panel {
     /// Opens no connection.
     pub fn new(config: &Config, embedded: Embedded) -> Panel {
-        Panel::with(config, embedded, Panel::judges_in(config), None)
+        Panel::with(config, embedded, Job::ALL.map(|job| config.judge_of(job)), None)
     }
 
     /// For a live session, whose host can cancel a wait and may have a Jev client.
     pub fn in_host(config: &Config, embedded: Embedded, host: Arc<dyn Host>) -> Panel {
-        Panel::with(config, embedded, Panel::judges_in(config), Some(host))
+        Panel::with(config, embedded, Job::ALL.map(|job| config.judge_of(job)), Some(host))
     }
 
     /// One judge for every job with nothing standing in, so that judges can be compared.
     pub fn only(judge: JudgeName, config: &Config, embedded: Embedded) -> Panel {
-        Panel { alone: true, ..Panel::with(config, embedded, [judge; 3], None) }
-    }
-
-    fn judges_in(config: &Config) -> [JudgeName; 3] {
-        Job::ALL.map(|job| if config.enables(job) { config.judge_of(job) } else { JudgeName::Embedded })
+        Panel { alone: true, on: [true; 3], ..Panel::with(config, embedded, [judge; 3], None) }
     }
 
     fn with(config: &Config, embedded: Embedded, judges: [JudgeName; 3], host: Option<Arc<dyn Host>>) -> Panel {
@@ -59,6 +56,7 @@ impl Panel {
             embedded,
             remotes: in_use.filter_map(|name| Remote::new(name, config, host.clone())).collect(),
             judges,
+            on: Job::ALL.map(|job| config.enables(job)),
             alone: false,
             stand_in: config.compact.on_judge_failure,
             keep_share: config.compact.keep.0,
@@ -67,9 +65,9 @@ impl Panel {
         }
     }
 
-    /// The longest that one event's questions can take together.
-    pub fn deadline_ms(&self) -> u32 {
-        self.remotes.iter().map(|remote| remote.deadline().as_millis() as u32).sum()
+    /// A job that is switched off sends nothing to its judge. At first the settings say which are on.
+    pub fn switch(&mut self, is_on: impl Fn(Job) -> bool) {
+        self.on = Job::ALL.map(is_on);
     }
 
     /// Ends an event: returns what its questions cost, and gives the next event the whole deadline.
@@ -81,8 +79,12 @@ impl Panel {
         !self.remotes.is_empty()
     }
 
+    fn serves(&self, remote: &Remote, job: Job) -> bool {
+        self.on[job as usize] && self.judges[job as usize] == remote.name
+    }
+
     fn remote(&self, job: Job) -> Option<&Remote> {
-        self.remotes.iter().find(|remote| remote.name == self.judges[job as usize])
+        self.remotes.iter().find(|remote| self.serves(remote, job))
     }
 
     /// The remote judge's answer, or else `own`, the embedded one.
@@ -114,7 +116,7 @@ impl Judge for Panel {
         let own = self.embedded.task(question)?;
         let mut answer = own.clone();
         for remote in &self.remotes {
-            let serves = |job: Job| self.judges[job as usize] == remote.name;
+            let serves = |job| self.serves(remote, job);
             let task = Task { question, asks_difficulty: serves(Job::Escalate), asks_level: serves(Job::Think) };
             let job = match (task.asks_difficulty, task.asks_level) {
                 (true, _) => Job::Escalate,

@@ -2,7 +2,7 @@
 
 use super::address::{Address, shown};
 use super::key::Key;
-use super::redact::Redactor;
+use bursar_engine::redact::Redactor;
 use super::refusal;
 use super::wait::{Wait, timeout};
 use crate::problem::{Fault, Problem};

@@ -8,7 +8,6 @@ pub mod key;
 mod provider;
 mod query;
 pub mod questions;
-mod redact;
 mod refusal;
 mod round;
 mod setup;
@@ -31,6 +30,9 @@ const FEWEST_TOKENS: u32 = 400;
 
 /// The host of a live session.
 pub trait Host: Send + Sync {
+    /// Said before each wait, so that the host does not take the binary for hung.
+    fn will_wait(&self, limit: Duration);
+
     /// Whether the user has cancelled what the current questions are for.
     fn is_cancelled(&self) -> bool;
 
@@ -84,17 +86,15 @@ impl Remote {
         }
     }
 
-    pub fn deadline(&self) -> Duration {
-        self.deadlines.iter().sum()
-    }
-
     /// Some valid answers, or why there are none.
     pub fn ask(&self, job: Job, topic: &dyn Topic) -> Result<Answers, Problem> {
         let (started, slot) = (Instant::now(), usize::from(job == Job::Compact));
         let mut state = locked(&self.state);
         state.breaker.admit(started)?;
         let left = self.deadlines[slot].saturating_sub(state.waited[slot]);
-        if left.is_zero() {
+        if self.host.as_deref().is_some_and(Host::is_cancelled) {
+            return Err(wait::cancelled());
+        } else if left.is_zero() {
             return Err(wait::timeout());
         }
         let (outcome, mut report) = self.consult(job, topic, left, &mut state);
@@ -136,6 +136,7 @@ impl Remote {
         limit: Duration,
         state: &mut State,
     ) -> (Result<Answers, Problem>, Report) {
+        self.host.iter().for_each(|host| host.will_wait(limit));
         let (started, wait) = (Instant::now(), Wait::new(limit));
         let Outcome { answers, cost, problem } = match &self.setup {
             Ok(setup) => self.gather(setup, topic, &wait, &mut state.halvings),
@@ -174,6 +175,6 @@ impl Remote {
 }
 
 /// What these locks guard stays sound after a panic, which costs one decision and not the session.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

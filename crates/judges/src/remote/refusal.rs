@@ -1,6 +1,6 @@
 //! Reads what a server says when it gives no answer.
 
-use super::redact::Redactor;
+use bursar_engine::redact::Redactor;
 use crate::problem::{Fault, Problem};
 use bursar_engine::text::{head, one_line};
 use serde_json::Value;

@@ -2,9 +2,9 @@
 
 use super::backend::Backend;
 use super::query::{Probabilities, Query};
-use super::wait::Wait;
+use super::wait::{Wait, cancelled};
 use super::{Host, locked};
-use crate::problem::{Fault, Problem};
+use crate::problem::Problem;
 use crate::report::Cost;
 use rustc_hash::FxHashMap;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -55,7 +55,7 @@ impl Round<'_> {
         drop(sender);
         loop {
             if self.host.is_some_and(Host::is_cancelled) {
-                outcome.problem = Some(Fault::Cancelled.because("the turn was cancelled"));
+                outcome.problem = Some(cancelled());
                 return wait.give_up();
             }
             match wait.left().map(|left| replies.recv_timeout(left.min(GLANCE))) {

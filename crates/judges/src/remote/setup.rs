@@ -9,7 +9,7 @@ use super::backend::system_one::SystemOne;
 use super::http::Http;
 use super::key::{Key, variable};
 use super::query::Limits;
-use super::redact::Redactor;
+use bursar_engine::redact::Redactor;
 use super::{Host, provider};
 use crate::problem::{Fault, Problem};
 use bursar_protocol::config::{Jev, JevProvider, Local, LocalServer, Readout};
@@ -94,6 +94,10 @@ pub fn local(settings: &Local) -> Result<Setup, Problem> {
     Ok(Setup { backend, limits, redactor })
 }
 
+/// It knows the judges' keys, and the values of the environment variables that are named like secrets.
 fn redactor(key: Option<&Key>) -> Arc<Redactor> {
-    Arc::new(Redactor::new(key.cloned().into_iter().chain(Key::typesafe()).map(|key| key.secret)))
+    let is_secret = |name: &str| ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|end| name.ends_with(end));
+    let variables = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_secret));
+    let keys = key.cloned().into_iter().chain(Key::typesafe()).map(|key| key.secret);
+    Arc::new(Redactor::knowing(variables.filter_map(|(_, value)| value.into_string().ok()).chain(keys)))
 }

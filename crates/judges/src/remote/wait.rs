@@ -31,3 +31,7 @@ impl Wait {
 pub fn timeout() -> Problem {
     Fault::Timeout.because("no answer came before the deadline")
 }
+
+pub fn cancelled() -> Problem {
+    Fault::Cancelled.because("the turn was cancelled")
+}

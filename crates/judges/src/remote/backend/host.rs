@@ -3,7 +3,7 @@
 use super::{Backend, system_one};
 use crate::problem::{Fault, Problem};
 use crate::remote::query::{Query, Reply};
-use crate::remote::redact::Redactor;
+use bursar_engine::redact::Redactor;
 use crate::remote::wait::{Wait, timeout};
 use crate::remote::{Host, provider, refusal};
 use bursar_protocol::wire::{HostAnswer, HostQuestion};

@@ -2,7 +2,7 @@
 
 use super::{Topic, WITHHELD};
 use crate::remote::query::{Limits, Options, Query, Question};
-use crate::remote::redact::{Redactor, names_secret_file};
+use bursar_engine::redact::{Redactor, names_secret_file};
 use crate::remote::round::Answers;
 use bursar_engine::judge::{FailureAnswer, FailureQuestion};
 use serde_json::json;

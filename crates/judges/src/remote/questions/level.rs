@@ -2,7 +2,7 @@
 
 use super::{Topic, latest, output};
 use crate::remote::query::{Limits, Options, Query, Question};
-use crate::remote::redact::Redactor;
+use bursar_engine::redact::Redactor;
 use crate::remote::round::Answers;
 use bursar_engine::judge::{LevelQuestion, LevelTrigger};
 use bursar_protocol::level::Level;

@@ -6,7 +6,7 @@ pub mod level;
 pub mod task;
 
 use super::query::{Limits, Query};
-use super::redact::{Redactor, names_secret_file};
+use bursar_engine::redact::{Redactor, names_secret_file};
 use super::round::Answers;
 use bursar_engine::item::Item;
 use bursar_protocol::transcript::Event;

@@ -1,6 +1,6 @@
 //! Takes secrets out of text before it leaves the process or reaches a log.
 
-use bursar_engine::text::{head, pattern, tail};
+use crate::text::{head, one_line, pattern, tail};
 use regex::Regex;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -34,18 +34,20 @@ static RULES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     rules.map(pattern).into()
 });
 
+#[derive(Default)]
 pub struct Redactor {
     /// Secrets that this process holds, which are found whatever they look like.
     known: Vec<String>,
 }
 
 impl Redactor {
-    /// Knows `keys`, and the values of the environment variables that are named like secrets.
-    pub fn new(keys: impl IntoIterator<Item = String>) -> Redactor {
-        let is_secret = |name: &str| ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|end| name.ends_with(end));
-        let variables = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_secret));
-        let values = variables.filter_map(|(_, value)| value.into_string().ok());
-        Redactor { known: values.chain(keys).filter(|secret| secret.len() >= SHORTEST_KNOWN).collect() }
+    pub fn knowing(secrets: impl IntoIterator<Item = String>) -> Redactor {
+        Redactor { known: secrets.into_iter().filter(|secret| secret.len() >= SHORTEST_KNOWN).collect() }
+    }
+
+    /// The start of `text` as one line of about `bytes`, for a log or a notice.
+    pub fn line(&self, text: &str, bytes: usize) -> String {
+        one_line(&self.part(text, 0..head(text, bytes * 4).len()), bytes)
     }
 
     /// About `bytes` of `text`: all of it, or its start and its end.
