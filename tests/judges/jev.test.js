@@ -1,6 +1,7 @@
 // System One over HTTP: addresses, keys, retries, errors and nonsense.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { JudgeServer } from "./server.js";
 import { reads, User } from "./user.js";
@@ -87,7 +88,7 @@ test("settings that cannot work are explained and send nothing", async (context)
     [{ apiKeyEnv: "MY_KEY" }, /`jev.apiKeyEnv` names is not set/],
     [{ apiKey: "two words" }, /key from `jev.apiKey` holds a space/],
     [{ url: "localhost:1" }, /`jev.url` is not a URL that starts with http/],
-    [{ provider: "host" }, /no host offers it here/],
+    [{ provider: "host" }, /inside a host/],
     [{ url: null }, /no key for Jev is set.*TYPESAFE_API_KEY/],
   ];
   for (const [jev, message] of cases) {
@@ -151,6 +152,28 @@ test("a passing error is retried, unless the server's hint lies past the deadlin
     server.interfere = () => (server.requests.length === 1 ? { status: 503, headers } : undefined);
     assert.deepEqual([(await user.difficulty("jev")).code, server.requests.length], [code, requests]);
   }
+});
+
+test("HTTPS takes the certificates that the system trusts, and no other", {
+  skip: process.platform !== "linux" && "only Linux takes its certificates from a variable",
+}, async (context) => {
+  const request = "req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+  const pem = execFileSync("openssl", `${request} -addext basicConstraints=CA:FALSE`.split(" "), { stdio: "pipe" });
+  const server = await JudgeServer.start(context, { key: pem, cert: pem });
+  const user = new User(context, { jev: { url: server.url, retries: 0, deadlineMs: 30_000 } });
+  assert.match((await user.difficulty("jev")).stderr, /cannot be reached.*certificate/);
+  assert.equal(server.requests.length, 0);
+
+  user.write("trusted.pem", pem);
+  user.env.SSL_CERT_FILE = "trusted.pem";
+  assert.equal((await user.difficulty("jev")).answers.length, 1);
+});
+
+test("a proxy is never used for a server on this machine", async (context) => {
+  const proxy = await JudgeServer.start(context);
+  const { user } = await setUp(context, {}, { ALL_PROXY: proxy.url, HTTP_PROXY: proxy.url });
+
+  assert.deepEqual([(await user.difficulty("jev")).code, proxy.connections], [0, 0]);
 });
 
 test("a redirect is not followed", async (context) => {

@@ -2,6 +2,7 @@
 
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { json } from "node:stream/consumers";
 
 const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -24,14 +25,16 @@ export class JudgeServer {
   interfere = (_request, _usual) => undefined;
   loadedModel = "Jev-Style-Qwen3.5-2B-Decision-Q4_K_M.gguf";
   #pieces = ["", ...Object.keys(VERDICT_IDS)];
-  #server = createServer((request, response) => this.#serve(request, response));
+  #server;
 
-  /** It stops with the test. */
-  static async start(context) {
+  /** It stops with the test. `tls` has a `key` and a `cert`. */
+  static async start(context, tls) {
     const judge = new JudgeServer();
+    judge.#server = tls ? createSecureServer(tls) : createServer();
+    judge.#server.on("request", (request, response) => judge.#serve(request, response));
     judge.#server.on("connection", () => judge.connections++);
     await once(judge.#server.listen(0, "127.0.0.1"), "listening");
-    judge.url = `http://127.0.0.1:${judge.#server.address().port}`;
+    judge.url = `${tls ? "https" : "http"}://127.0.0.1:${judge.#server.address().port}`;
     context.after(() => judge.stop());
     return judge;
   }

@@ -2,8 +2,8 @@ import type { AppliedEffect, Host, HostState, JevClient, Model, Opening, Sync } 
 import type { ModelRef, ModelRequest, Prompt, Rule, SessionInfo } from "./api.ts";
 import { idOf, levelOf, refOf } from "./catalogue.ts";
 import { Conversation } from "./conversation.ts";
-import { Kept } from "./kept.ts";
 import { jevClient } from "./jev.ts";
+import { Kept } from "./kept.ts";
 import type { Project } from "./project.ts";
 import { Screen } from "./screen.ts";
 

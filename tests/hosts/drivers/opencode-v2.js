@@ -6,7 +6,14 @@ import { DEFAULT_MODEL } from "../models.js";
 import { writeFile } from "../sandbox.js";
 import { environment, Server } from "./opencode-v2/server.js";
 
-export const can = { restart: true, fork: true, readOnly: true, compactionReserve: true, signedThinking: true };
+export const can = {
+  restart: true,
+  fork: true,
+  readOnly: true,
+  compactionReserve: true,
+  signedThinking: true,
+  jevClient: true,
+};
 
 export const tools = {
   shell: (command) => ["shell", { command }],
@@ -22,6 +29,14 @@ function ref(model, variant) {
   return { providerID, id, variant };
 }
 
+function jevProvider(url) {
+  return {
+    package: "@opencode/ai/providers/typesafe-ai/decisions",
+    settings: { baseURL: `${url}/v1`, apiKey: "the-hosts-key" },
+    models: { "jev-1.14": { type: "decision" } },
+  };
+}
+
 /** `hostSettings` and `permissions` are OpenCode's own. */
 export async function open({
   sandbox,
@@ -30,12 +45,17 @@ export async function open({
   level,
   readOnly,
   compactionReserve,
+  jevUrl,
   hostSettings,
   permissions,
 }) {
   started ??= server.start(environment(provider.url));
   await started;
-  writeFile(join(sandbox.project, "opencode.json"), { compaction: { buffer: compactionReserve }, ...hostSettings });
+  writeFile(join(sandbox.project, "opencode.json"), {
+    compaction: { buffer: compactionReserve },
+    providers: jevUrl && { judges: jevProvider(jevUrl) },
+    ...hostSettings,
+  });
   // As the terminal UI does, name the model even if it is the default. A title saves the request for one.
   const { id } = await server.call("POST", "/session", {
     title: "Test",

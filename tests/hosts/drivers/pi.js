@@ -10,7 +10,14 @@ import { LAUNCHER, REPOSITORY, ROOT, writeFile } from "../sandbox.js";
 const CLI = join(REPOSITORY, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 export const ADAPTER = join(REPOSITORY, "packages/pi/src/index.ts");
 
-export const can = { restart: true, fork: true, readOnly: true, compactionReserve: true, signedThinking: true };
+export const can = {
+  restart: true,
+  fork: true,
+  readOnly: true,
+  compactionReserve: true,
+  signedThinking: true,
+  jevClient: true,
+};
 
 export const tools = {
   shell: (command) => ["bash", { command }],
@@ -19,11 +26,12 @@ export const tools = {
 };
 
 /** Writes Pi's settings for a test and returns how to start it. `hostSettings`, `providers` and `args` are Pi's own. */
-export function install({ sandbox, provider, model, level, readOnly, compactionReserve, ...own }) {
+export function install({ sandbox, provider, model, level, readOnly, compactionReserve, jevUrl, ...own }) {
   const { hostSettings, providers, args = [] } = own;
   const agent = join(sandbox.folder, ".pi/agent");
   const [defaultProvider, defaultModel] = DEFAULT_MODEL.split("/");
-  writeFile(join(agent, "models.json"), { providers: { ...catalogue(provider.url), ...providers } });
+  const jev = jevUrl && { "opencode-go": { baseUrl: `${jevUrl}/v1`, apiKey: "the-hosts-key" } };
+  writeFile(join(agent, "models.json"), { providers: { ...catalogue(provider.url), ...jev, ...providers } });
   writeFile(join(agent, "settings.json"), {
     extensions: [ADAPTER],
     defaultProvider,

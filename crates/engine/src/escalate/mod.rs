@@ -14,8 +14,8 @@ pub(crate) use parent::Parent;
 
 use crate::context::Context;
 use crate::judge::Verdict;
-use crate::task::Task;
 use crate::redact::Redactor;
+use crate::task::Task;
 use crate::trouble::Stuck;
 use bursar_protocol::config::{Job, TierName};
 use bursar_protocol::effect::Effect;

@@ -2,10 +2,10 @@
 
 use super::address::{Address, shown};
 use super::key::Key;
-use bursar_engine::redact::Redactor;
 use super::refusal;
 use super::wait::{Wait, timeout};
 use crate::problem::{Fault, Problem};
+use bursar_engine::redact::Redactor;
 use serde_json::Value;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};

@@ -1,7 +1,7 @@
 //! Reads what a server says when it gives no answer.
 
-use bursar_engine::redact::Redactor;
 use crate::problem::{Fault, Problem};
+use bursar_engine::redact::Redactor;
 use bursar_engine::text::{head, one_line};
 use serde_json::Value;
 

@@ -9,9 +9,9 @@ use super::backend::system_one::SystemOne;
 use super::http::Http;
 use super::key::{Key, variable};
 use super::query::Limits;
-use bursar_engine::redact::Redactor;
 use super::{Host, provider};
 use crate::problem::{Fault, Problem};
+use bursar_engine::redact::Redactor;
 use bursar_protocol::config::{Jev, JevProvider, Local, LocalServer, Readout};
 use std::sync::{Arc, OnceLock};
 

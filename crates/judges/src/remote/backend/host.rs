@@ -3,9 +3,9 @@
 use super::{Backend, system_one};
 use crate::problem::{Fault, Problem};
 use crate::remote::query::{Query, Reply};
-use bursar_engine::redact::Redactor;
 use crate::remote::wait::{Wait, timeout};
 use crate::remote::{Host, provider, refusal};
+use bursar_engine::redact::Redactor;
 use bursar_protocol::wire::{HostAnswer, HostQuestion};
 use serde_json::Value;
 use std::sync::{Arc, OnceLock};
@@ -23,10 +23,11 @@ pub struct HostClient {
 
 impl HostClient {
     fn call(&self, question: HostQuestion, request: &Value, wait: &Wait) -> Result<Value, Problem> {
-        let host = self.host.as_ref().ok_or_else(no_way)?;
+        let host =
+            self.host.as_ref().ok_or_else(|| no_key("only `/bursar test` inside a host can try that host's own"))?;
         match host.ask(question, wait.left()?).ok_or_else(timeout)? {
             HostAnswer::Value { value } => Ok(value),
-            HostAnswer::Unsupported => Err(no_way()),
+            HostAnswer::Unsupported => Err(no_key("this host has no client for it")),
             HostAnswer::Error { message } => {
                 let said = refusal::without_echo(&self.redactor.excerpt(&message, 4000), request);
                 let fault = if refusal::says_too_long(&message) { Fault::TooLong } else { Fault::HostClient };
@@ -44,7 +45,8 @@ impl HostClient {
         // Free models may keep what they are sent, so they are used only by name.
         let paid = names.filter(|name| name.contains("jev") && !provider::is_free(name));
         let preference = |name: &str| PREFERRED_PROVIDERS.iter().rev().position(|start| name.starts_with(start));
-        let best = paid.max_by_key(|name| (preference(name), *name)).ok_or_else(no_way)?;
+        let best =
+            paid.max_by_key(|name| (preference(name), *name)).ok_or_else(|| no_key("the host has none either"))?;
         Ok(self.model.get_or_init(|| best.into()))
     }
 }
@@ -62,8 +64,7 @@ impl Backend for HostClient {
     }
 }
 
-fn no_way() -> Problem {
-    Fault::Setup.because(
-        "no key for Jev is set, and no host offers it here. Set TYPESAFE_API_KEY, or `jev.provider` and its key",
-    )
+fn no_key(nor: &str) -> Problem {
+    Fault::Setup
+        .because(format!("no key for Jev is set, and {nor}. Set TYPESAFE_API_KEY, or `jev.provider` and its key"))
 }

@@ -2,9 +2,9 @@
 
 use super::{Topic, WITHHELD};
 use crate::remote::query::{Limits, Options, Query, Question};
-use bursar_engine::redact::{Redactor, names_secret_file};
 use crate::remote::round::Answers;
 use bursar_engine::judge::{FailureAnswer, FailureQuestion};
+use bursar_engine::redact::{Redactor, names_secret_file};
 use serde_json::json;
 
 const CLASSES: [(&str, &str); 3] = [

@@ -2,9 +2,9 @@
 
 use super::{Topic, call, latest, output};
 use crate::remote::query::{Limits, Options, Query, Question};
-use bursar_engine::redact::Redactor;
 use crate::remote::round::Answers;
 use bursar_engine::judge::{Candidate, KeepQuestion};
+use bursar_engine::redact::Redactor;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 

@@ -2,9 +2,9 @@
 
 use super::{Topic, latest, output};
 use crate::remote::query::{Limits, Options, Query, Question};
-use bursar_engine::redact::Redactor;
 use crate::remote::round::Answers;
 use bursar_engine::judge::{LevelQuestion, LevelTrigger};
+use bursar_engine::redact::Redactor;
 use bursar_protocol::level::Level;
 use serde_json::json;
 

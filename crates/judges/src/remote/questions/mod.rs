@@ -6,9 +6,9 @@ pub mod level;
 pub mod task;
 
 use super::query::{Limits, Query};
-use bursar_engine::redact::{Redactor, names_secret_file};
 use super::round::Answers;
 use bursar_engine::item::Item;
+use bursar_engine::redact::{Redactor, names_secret_file};
 use bursar_protocol::transcript::Event;
 use serde_json::{Value, json};
 

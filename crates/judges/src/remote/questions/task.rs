@@ -3,9 +3,9 @@
 use super::level::{LEVELS, likeliest};
 use super::{Topic, latest};
 use crate::remote::query::{Limits, Options, Query, Question};
-use bursar_engine::redact::Redactor;
 use crate::remote::round::Answers;
 use bursar_engine::judge::{TaskAnswer, TaskQuestion, Verdict};
+use bursar_engine::redact::Redactor;
 use bursar_protocol::level::Level;
 use serde_json::json;
 
