@@ -31,6 +31,7 @@ pub fn effects(command: &str) -> Effects {
             ["sed" | "perl", ref rest @ ..] if rest.iter().any(in_place) => effects.changed.extend(operands(rest, 1)),
             ["tee" | "rm" | "mv", ref rest @ ..] => effects.changed.extend(operands(rest, 0)),
             ["git", "checkout" | "restore" | "rm" | "mv", ref rest @ ..] => effects.changed.extend(operands(rest, 0)),
+            [_, ref rest @ ..] if rewrites(&words) => effects.changed.extend(operands(rest, 0)),
             ["cp", .., target] => effects.changed.push(target.into()),
             ["sed", ref rest @ ..] if !redirected => effects.printed.extend(operands(rest, 1)),
             ["cat" | "head" | "tail" | "nl" | "bat", ref rest @ ..] if !redirected => {
@@ -44,6 +45,13 @@ pub fn effects(command: &str) -> Effects {
         }
     }
     effects
+}
+
+/// Whether a command formats or mends the files that it is given.
+fn rewrites(words: &[&str]) -> bool {
+    let formats = matches!(words, ["rustfmt" | "black" | "isort", ..] | ["ruff", "format", ..])
+        || matches!(words[0], "gofmt" | "goimports") && words.contains(&"-w");
+    words.contains(&"--write") || words.contains(&"--fix") || formats && !words.contains(&"--check")
 }
 
 /// The arguments that name files, after `scripts` others.

@@ -43,6 +43,15 @@ pub fn one_line(text: &str, bytes: usize) -> String {
     if line.len() > bytes { format!("{}…", head(&line, bytes)) } else { line }
 }
 
+/// Each line with its closing newline. Quicker than `split_inclusive` on megabytes.
+pub fn lines_with_ends(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let line;
+        (line, text) = text.split_at(memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |at| at + 1));
+        (!line.is_empty()).then_some(line)
+    })
+}
+
 /// Compiles a pattern that is written in the source.
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("patterns in the source are valid")
@@ -73,6 +82,7 @@ pub fn quoted_lines(input: &Value) -> impl Iterator<Item = &str> {
     lines.map(|line| line.trim_start_matches(['+', '-', ' ', '\t']).trim_end()).filter(|line| is_quotable(line))
 }
 
+#[inline]
 pub fn is_quotable(line: &str) -> bool {
     line.len() >= 20 && (line.is_ascii() || line.chars().nth(19).is_some())
 }

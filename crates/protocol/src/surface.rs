@@ -81,13 +81,13 @@ pub fn tools() -> [Tool; 3] {
         },
         Tool {
             name: RECALL_TOOL,
-            description: "Read earlier tool output that was set aside, exactly as it was. Give the handle from a \
-                [set aside: ...] or [cut ...] marker, or a query to search all of it.",
+            description: "Read earlier tool output that was set aside, exactly as it was. Give the handle from the \
+                output's [set aside: ...] marker, or a query to search all of it.",
             parameters: json!({
                 "type": "object",
                 "properties": {
                     "handle": { "type": "string", "description": "The 8 characters in the marker" },
-                    "lines": { "type": "string", "description": "A range such as 40-120" },
+                    "lines": { "type": "string", "description": "A range from a marker: 40-120" },
                     "query": { "type": "string", "description": "Words to search for, in place of a handle" },
                     "page": { "type": "integer", "description": "For long results; from 1" },
                 },

@@ -39,7 +39,7 @@ export const TOOLS = [
   },
   {
     "name": "jev_recall",
-    "description": "Read earlier tool output that was set aside, exactly as it was. Give the handle from a [set aside: ...] or [cut ...] marker, or a query to search all of it.",
+    "description": "Read earlier tool output that was set aside, exactly as it was. Give the handle from the output's [set aside: ...] marker, or a query to search all of it.",
     "parameters": {
       "type": "object",
       "properties": {
@@ -49,7 +49,7 @@ export const TOOLS = [
         },
         "lines": {
           "type": "string",
-          "description": "A range such as 40-120"
+          "description": "A range from a marker: 40-120"
         },
         "query": {
           "type": "string",

@@ -1,5 +1,7 @@
 //! Cuts an output into the runs of whole lines that are kept or set aside together.
 
+use super::layout::{section, without_gutter};
+use crate::text::lines_with_ends;
 use std::ops::Range;
 
 /// Anything shorter does not read as code or a log does.
@@ -13,18 +15,66 @@ pub struct Block {
     pub lines: Range<usize>,
 }
 
-/// Blocks that cover `output` in order. Only an output's sole block can be under [`MIN_BYTES`].
+/// A place between two lines.
+struct Seam {
+    byte: usize,
+    /// How much a cut here would tear, as the bytes that a block may grow by to avoid it.
+    tear: usize,
+}
+
+/// Blocks that cover `output` in order and end where its text does: between statements, paragraphs and files.
+/// Only an output's sole block can be under [`MIN_BYTES`].
 pub fn split(output: &str) -> Vec<Block> {
-    let mut blocks = Vec::with_capacity(output.len() / MIN_BYTES + 1);
-    let mut open = Block { bytes: 0..0, lines: 1..1 };
-    for line in output.split_inclusive('\n') {
-        open.bytes.end += line.len();
-        open.lines.end += 1;
-        let left = output.len() - open.bytes.end;
-        if left == 0 || open.bytes.len() >= MIN_BYTES && left >= MIN_BYTES {
-            let next = Block { bytes: open.bytes.end..open.bytes.end, lines: open.lines.end..open.lines.end };
-            blocks.push(std::mem::replace(&mut open, next));
+    let (seams, mut blocks, mut start) = (seams(output), Vec::new(), 0);
+    while start + 1 < seams.len() {
+        let mut best = (usize::MAX, seams.len() - 1);
+        for (end, seam) in seams.iter().enumerate().skip(start + 1) {
+            let (size, left) = (seam.byte - seams[start].byte, output.len() - seam.byte);
+            if size >= best.0 {
+                break;
+            }
+            if size >= MIN_BYTES && (left == 0 || left >= MIN_BYTES) {
+                best = best.min((size + seam.tear, end));
+            }
         }
+        blocks.push(Block { bytes: seams[start].byte..seams[best.1].byte, lines: start + 1..best.1 + 1 });
+        start = best.1;
     }
     blocks
+}
+
+/// The seam above each line, and the output's end.
+fn seams(output: &str) -> Vec<Seam> {
+    let (mut seams, mut byte, mut above) = (Vec::new(), 0, &b""[..]);
+    for line in lines_with_ends(output) {
+        let text = without_gutter(line).1.as_bytes();
+        let indent = text.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'+' | b'-'));
+        let (indent, depth) =
+            indent.fold((0, 0), |(count, depth), byte| (count + 1, depth + if *byte == b'\t' { 4 } else { 1 }));
+        let body = text[indent..].trim_ascii_end();
+        let tear = match (above, body) {
+            _ if section(line).is_some() => 0,
+            (_, [] | [b'}' | b')' | b']' | b'.' | b'|' | b'&' | b'?', ..] | [b'*', b'/']) => 300,
+            ([], _) | (_, [b'@', b'@', ..]) => 30,
+            ([.., b'{' | b'(' | b'[' | b':' | b'='] | [b'/' | b'#' | b'@' | b'*', ..], _) => 200,
+            ([.., b'}' | b';' | b')' | b'.'], _) => 90,
+            _ => 140,
+        };
+        seams.push(Seam { byte, tear: tear + 4 * depth.min(24) });
+        (byte, above) = (byte + line.len(), body);
+    }
+    seams.push(Seam { byte, tear: 0 });
+    seams
+}
+
+/// For each block, the file that it is from, if that is said only in a line above it.
+pub fn sections<'a>(output: &'a str, blocks: &[Block]) -> Vec<Option<&'a str>> {
+    let mut current = None;
+    let of_block = |block: &Block| {
+        let mut named = lines_with_ends(&output[block.bytes.clone()]).map(section);
+        let (inherited, own) = (current, named.next().flatten());
+        current = named.flatten().last().or(own).or(inherited);
+        inherited.filter(|_| own.is_none())
+    };
+    blocks.iter().map(of_block).collect()
 }

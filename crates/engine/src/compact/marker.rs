@@ -1,5 +1,6 @@
 //! The line that stands where text was set aside, and the handle in it.
 
+use crate::text::tail;
 use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -20,6 +21,11 @@ pub fn whole(handle: &str) -> String {
 pub fn gap(handle: &str, lines: &Range<usize>, first: bool) -> String {
     let (from, to) = (lines.start, lines.end - 1);
     if first { format!("[set aside: jev_recall {handle} {from}-{to}]") } else { format!("[cut {from}-{to}]") }
+}
+
+/// Follows a gap that took away the line saying which file comes next.
+pub fn section(path: &str) -> String {
+    format!("[in {}]\n", tail(path, 60))
 }
 
 /// Heads what is kept of a read whose file was changed afterwards.

@@ -3,6 +3,7 @@
 pub mod blocks;
 pub(crate) mod checkpoint;
 pub mod files;
+pub mod layout;
 pub mod marker;
 pub(crate) mod originals;
 pub mod plan;

@@ -128,6 +128,10 @@ pub fn plan(items: &[Item], old: &[usize], budget: Budget, goal: &str, judge: &d
             Offer {
                 sizes: candidate.blocks.iter().map(|block| budget.size(&output[block.bytes.clone()])).collect(),
                 worth,
+                leads: blocks::sections(output, &candidate.blocks)
+                    .into_iter()
+                    .map(|path| path.map_or(0, |path| budget.size(&marker::section(path))))
+                    .collect(),
                 heading: if *outdated { budget.size(marker::OUTDATED) } else { 0 },
                 preferred: plan.outputs[*place].why == Why::WorkingFile,
                 whole_marker: budget.size(&marker::whole(handle)),
@@ -151,10 +155,13 @@ fn with_gaps(output: &str, handle: &str, blocks: &[Block], kept: &[bool], outdat
         return None;
     }
     let (mut text, mut at, mut first_gap) = (String::from(if outdated { marker::OUTDATED } else { "" }), 0, true);
+    let sections = blocks::sections(output, blocks);
     for run in kept.chunk_by(|a, b| a == b) {
         let (first, last) = (&blocks[at], &blocks[at + run.len() - 1]);
+        let section = sections[at];
         at += run.len();
         if run[0] {
+            text.extend(section.map(marker::section));
             text.push_str(&output[first.bytes.start..last.bytes.end]);
         } else {
             text += &marker::gap(handle, &(first.lines.start..last.lines.end), std::mem::take(&mut first_gap));

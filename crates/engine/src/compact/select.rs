@@ -5,16 +5,22 @@ use std::collections::BinaryHeap;
 
 /// Preferred outputs stay whole within this share of the room: one large file must not crowd out everything else.
 const WHOLE_SHARE: f64 = 0.5;
+/// The same for those that are outdated.
+const OUTDATED_WHOLE_SHARE: f64 = 0.3;
 /// How much more the blocks of the other preferred outputs count.
 const PREFERENCE: f32 = 2.0;
+/// How much more a block counts for each gap that it does not open: long runs are easier to work from than scraps.
+const COHESION: f32 = 1.25;
 
 /// One output's blocks as the budget sees them.
 pub struct Offer {
     pub sizes: Vec<usize>,
     pub worth: Vec<f32>,
+    /// What each block needs in front of it when it follows a gap.
+    pub leads: Vec<usize>,
     /// Stays whole if it can, and is the last to go altogether.
     pub preferred: bool,
-    /// The size of a line that has to go above whatever is kept.
+    /// The size of the line that marks whatever is kept as outdated; 0 for current text.
     pub heading: usize,
     pub whole_marker: usize,
     /// Upper bounds, so that the budget holds whatever the line numbers are.
@@ -38,7 +44,9 @@ impl Offer {
         let open = |at: Option<usize>| usize::from(at.and_then(|at| choice.kept.get(at)) == Some(&false));
         let gaps = choice.gaps + open(block.checked_sub(1)) + open(Some(block + 1)) - 1;
         let before = if choice.untouched { self.whole_marker } else { self.markers(choice.gaps) };
-        (gaps, (self.sizes[block] + self.markers(gaps)) as isize - before as isize)
+        let lead = open(block.checked_sub(1)) * self.leads[block];
+        let spared_lead = if choice.kept.get(block + 1) == Some(&true) { self.leads[block + 1] } else { 0 };
+        (gaps, (self.sizes[block] + lead + self.markers(gaps)) as isize - (before + spared_lead) as isize)
     }
 }
 
@@ -47,14 +55,15 @@ pub fn select(offers: &[Offer], spare: usize) -> Vec<Vec<bool>> {
     let start = |offer: &Offer| Choice { kept: vec![false; offer.sizes.len()], gaps: 1, untouched: true };
     let mut choices: Vec<Choice> = offers.iter().map(start).collect();
     let mut spare = isize::try_from(spare).unwrap_or(isize::MAX);
-    let floor = spare - (spare as f64 * WHOLE_SHARE) as isize;
-    // The newest first, and those that need no heading before those that do.
+    let room = spare as f64;
+    // The newest first, and the current before the outdated.
     let mut preferred: Vec<usize> = (0..offers.len()).rev().filter(|at| offers[*at].preferred).collect();
     preferred.sort_by_key(|at| offers[*at].heading);
     for at in preferred {
         let size = (offers[at].sizes.iter().sum::<usize>() + offers[at].heading) as isize;
         let left = spare.saturating_sub(size - offers[at].whole_marker as isize);
-        if left >= floor {
+        let share = if offers[at].heading == 0 { WHOLE_SHARE } else { OUTDATED_WHOLE_SHARE };
+        if left as f64 >= room * (1.0 - share) {
             spare = left;
             choices[at].kept.fill(true);
         }
@@ -64,7 +73,9 @@ pub fn select(offers: &[Offer], spare: usize) -> Vec<Vec<bool>> {
     let rank = |choice: &Choice, at: usize, block: usize| {
         let offer = &offers[at];
         let worth = offer.worth[block].max(0.0) * if offer.preferred { PREFERENCE } else { 1.0 };
-        let density = worth / offer.adding(choice, block).1.max(1) as f32;
+        let joins = [block.wrapping_sub(1), block + 1].iter().filter(|at| choice.kept.get(**at) == Some(&true)).count();
+        let cohesion = COHESION.powi(if offer.sizes.len() == 1 { 1 } else { joins as i32 });
+        let density = worth * cohesion / offer.adding(choice, block).1.max(1) as f32;
         (offer.preferred && choice.untouched, density.to_bits(), at, Reverse(block))
     };
     let all =

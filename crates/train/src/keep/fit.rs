@@ -1,6 +1,6 @@
 //! Fits the network by gradient descent (AdamW), one cut to a step.
 //!
-//! The loss asks which terms a cut's needs fall on, each cut counting once however many needs it has.
+//! The loss asks which terms a cut's needs fall on, a cut with many needs counting little more than others.
 
 use super::examples::Example;
 use bursar_judges::embedded::keep::network::{
@@ -10,10 +10,10 @@ use bursar_judges::embedded::keep::network::{
 use fastrand::Rng;
 use std::ops::Range;
 
-const STEPS: usize = 15_000;
+const STEPS: usize = 11_000;
 const RATE: f32 = 0.003;
-const DECAY: f32 = 0.05;
-const NOISE: f32 = 0.3;
+const DECAY: f32 = 0.15;
+const NOISE: f32 = 0.7;
 
 /// Each slice holds one source's examples.
 pub fn fit(sources: &[&[Example]]) -> Network {
@@ -79,13 +79,13 @@ fn add_gradient(network: &Network, example: &Example, gradient: &mut [f32], rand
     }
 
     let mut by_output = vec![[0.0; WIDTH]; outputs.len()];
-    let second_layer = network.weights[SECOND].as_chunks::<SECOND_WIDTH>().0;
+    let transposed = (0..SECOND.len()).map(|at| network.weights[SECOND][at % WIDTH * SECOND_WIDTH + at / WIDTH]);
+    let backwards = Network { weights: transposed.collect() };
+    let emphasis = count.max(1.0).powf(0.25);
     for ((row, pass), slope) in example.rows.iter().zip(&passes).zip(slopes) {
-        let through = |active: f32, slope: f32| if active > 0.0 { slope } else { 0.0 };
-        let second: Second = std::array::from_fn(|at| through(pass.second[at], slope * network.weights[LAST][at]));
-        let first: Hidden = std::array::from_fn(|at| {
-            through(pass.first[at], second_layer[at].iter().zip(&second).map(|(weight, slope)| weight * slope).sum())
-        });
+        let slope = slope * emphasis;
+        let second = through(pass.second, std::array::from_fn(|at| slope * network.weights[LAST][at]));
+        let first = through(pass.first, backwards.add([0.0; WIDTH], 0..SECOND.len(), &second));
         accumulate(gradient, LAST, &pass.second, [slope]);
         accumulate(gradient, SECOND_BIAS, &[1.0], second);
         accumulate(gradient, SECOND, &pass.first, second);
@@ -94,6 +94,14 @@ fn add_gradient(network: &Network, example: &Example, gradient: &mut [f32], rand
         by_output[row.output].iter_mut().zip(first).for_each(|(sum, slope)| *sum += slope);
     }
     outputs.iter().zip(by_output).for_each(|(output, slopes)| accumulate(gradient, OUTPUT, output, slopes));
+}
+
+/// Only active units pass a slope back.
+fn through<const N: usize>(activations: [f32; N], mut slopes: [f32; N]) -> [f32; N] {
+    for at in 0..N {
+        slopes[at] = if activations[at] > 0.0 { slopes[at] } else { 0.0 };
+    }
+    slopes
 }
 
 fn accumulate<const N: usize>(gradient: &mut [f32], layer: Range<usize>, inputs: &[f32], slopes: [f32; N]) {

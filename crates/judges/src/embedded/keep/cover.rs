@@ -26,9 +26,10 @@ pub fn worth(blocks: &[Holder], held: &[u32], mut chances: Vec<f32>) -> Vec<f32>
     let mut queue: BinaryHeap<_> =
         blocks.iter().enumerate().map(|(at, block)| rank(gain(block, &chances), at)).collect();
     let mut worth = vec![0.0; blocks.len()];
-    while let Some((_, at)) = queue.pop() {
+    while let Some((queued, at)) = queue.pop() {
         worth[at] = gain(&blocks[at], &chances);
-        if queue.peek().is_some_and(|next| rank(worth[at], at) < *next) {
+        // A small loss does not send a block back, which bounds how often each is looked at.
+        if worth[at] / blocks[at].cost < 0.9 * f32::from_bits(queued) {
             queue.push(rank(worth[at], at));
         } else {
             held[blocks[at].terms.clone()].iter().for_each(|term| chances[*term as usize] = 0.0);

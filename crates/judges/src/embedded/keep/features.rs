@@ -40,7 +40,7 @@ pub fn describe(question: &KeepQuestion, reader: &mut impl Reader) {
         let output = Output { index: &index, focus: &focus, at: at as u32, lines: &index.lines[lines.clone()] };
         let own: Vec<Signals> = output.lines.iter().map(|line| output.signals(line)).collect();
         let mean = own.iter().fold([0.0; SIGNALS], |sum, line| mix(&sum, 1.0, line, 1.0 / own.len() as f32));
-        let features = join(&[&calls.features(candidate.item, &focus), &mean.map(f32::sqrt)]);
+        let features = join(&[&calls.features(candidate.item, &focus), &roots(mean)]);
         reader.output(at, &features, calls.files.is_outdated(question.items, candidate.item));
         output.describe_lines(&own, reader);
     }
@@ -69,7 +69,7 @@ impl Output<'_> {
             if quote.is_none() && names.peek().is_none() {
                 continue;
             }
-            let heading = scope.map_or([0.0; SIGNALS], |scope| own[scope].map(f32::sqrt));
+            let heading = scope.map_or([0.0; SIGNALS], |scope| roots(own[scope]));
             let place = [
                 log(line.start / 40) - 1.5,
                 log((size - line.start) / 40) - 1.5,
@@ -84,8 +84,7 @@ impl Output<'_> {
                 heading[VOICES + 2],
                 heading[VOICES + 3],
             ];
-            let [own, near, wide] = [own[at], near[at], wide[at]].map(|signals| signals.map(f32::sqrt));
-            reader.line(&join(&[&own, &near, &wide, &line.shape.features(), &place]));
+            reader.line(&join(&[&roots(own[at]), &roots(near[at]), &roots(wide[at]), &line.shape.features(), &place]));
             if let Some(term) = quote {
                 let bytes = line.start..line.start + line.text.len();
                 reader.occurrence(Occurrence { term, block: line.block, bytes, features: &self.spread(term) });
@@ -124,7 +123,7 @@ impl Output<'_> {
             new_names.min(2.0),
             flag(line.shape.opening == Opening::OpenTask),
         ];
-        join(&[&words.map(|heat| heat * scale), &names.map(|heat| heat.min(2.0)), &rest])
+        join(&[&each(words, |heat| heat * scale), &each(names, |heat| heat.min(2.0)), &rest])
     }
 
     /// How a term is spread over the candidates.
@@ -143,7 +142,7 @@ impl Output<'_> {
     fn name_features(&self, name: &Name, line: &Line) -> [f32; NAME_FEATURES] {
         let (before, text, after) =
             (&line.text[..name.bytes.start], &line.text[name.bytes.clone()], &line.text[name.bytes.end..]);
-        let stem = text.split_once('.').map(|(stem, _)| stem);
+        let stem = text.bytes().position(|byte| byte == b'.').map(|dot| &text[..dot]);
         let stem_term = stem.and_then(|stem| self.index.name_terms.get(stem));
         let count = |is: fn(&u8) -> bool| text.bytes().filter(is).count();
         let (mean, most) = self.focus.of_words(text);
@@ -167,7 +166,7 @@ impl Output<'_> {
             flag(after.starts_with(['/', '.'])),
             flag(self.index.names[line.names.start].bytes == name.bytes),
         ];
-        join(&[&self.spread(name.term), &mean.map(|heat| 2.0 * heat.sqrt()), &most.map(f32::sqrt), &form])
+        join(&[&self.spread(name.term), &each(mean, |heat| 2.0 * heat.sqrt()), &roots(most), &form])
     }
 }
 
@@ -186,9 +185,28 @@ fn smoothed(lines: &[Signals], decay: f32) -> Vec<Signals> {
     around
 }
 
+#[inline(always)]
 fn mix<const N: usize>(a: &[f32; N], of_a: f32, b: &[f32; N], of_b: f32) -> [f32; N] {
     // The tiny term keeps a long decay out of the denormal range, where arithmetic is slow.
-    std::array::from_fn(|at| a[at] * of_a + b[at] * of_b + 1e-12)
+    let mut mixed = [0.0; N];
+    for at in 0..N {
+        mixed[at] = a[at] * of_a + b[at] * of_b + 1e-12;
+    }
+    mixed
+}
+
+/// As `array::map`, which the compiler does not vectorise.
+#[inline(always)]
+pub fn each<const N: usize>(mut values: [f32; N], change: impl Fn(f32) -> f32) -> [f32; N] {
+    for value in &mut values {
+        *value = change(*value);
+    }
+    values
+}
+
+#[inline(always)]
+pub fn roots<const N: usize>(values: [f32; N]) -> [f32; N] {
+    each(values, f32::sqrt)
 }
 
 pub fn flag(is: bool) -> f32 {

@@ -1,9 +1,10 @@
 //! What the conversation is about now: how lately each word and term came up in the text that stays.
 
+use super::features::each;
 use super::index::{Index, WORDS, for_each_word};
 use super::shape::Shape;
 use bursar_engine::judge::KeepQuestion;
-use bursar_engine::text::{names, said};
+use bursar_engine::text::{lines_with_ends, names, said};
 use bursar_protocol::transcript::Event;
 
 /// Where something came up.
@@ -55,7 +56,9 @@ pub fn remarks<'a>(question: &KeepQuestion<'a>) -> Vec<Remark<'a>> {
         };
         remarks.extend(said(&item.event).into_iter().map(|text| Remark { text, item: at, voice, heat }));
         if item.call().is_some() && candidates.binary_search(&at).is_err() {
-            remarks.push(Remark { text: item.shown_output(), item: at, voice: Voice::Output, heat: recent });
+            // Instructions, and what earlier prunes kept, are in view but say little about the present.
+            let heat = if Some(&at) > candidates.last() { recent } else { 0.001 };
+            remarks.push(Remark { text: item.shown_output(), item: at, voice: Voice::Output, heat });
         }
         calls += f32::from(item.call().is_some());
         prompts += f32::from(voice == Voice::Prompt);
@@ -71,7 +74,7 @@ impl Focus {
         for Remark { text, voice, heat, .. } in remarks {
             let warm = |heats: &mut Heat| heats[*voice as usize] = heats[*voice as usize].max(*heat);
             let named = names(text).filter_map(|name| index.name_terms.get(name));
-            let quoted = text.lines().filter_map(|line| index.line_terms.get(Shape::of(line).body));
+            let quoted = lines_with_ends(text).filter_map(|line| index.line_terms.get(Shape::of(line).body));
             named.chain(quoted).for_each(|term| warm(&mut terms[*term as usize]));
             if *heat > COLD {
                 for_each_word(text, |word| warm(&mut words[usize::from(word)]));
@@ -80,7 +83,7 @@ impl Focus {
         let all = (index.lines.len() as f32 + 2.0).ln();
         for (heats, count) in words.iter_mut().zip(&index.word_counts).filter(|(heats, _)| **heats != [0.0; VOICES]) {
             let rarity = (1.0 - (*count as f32 + 1.0).ln() / all).max(0.0);
-            *heats = heats.map(|heat| heat * rarity * rarity);
+            *heats = each(*heats, |heat| heat * rarity * rarity);
         }
         Focus { visible: terms.iter().map(|heats| *heats != [0.0; VOICES]).collect(), words, terms }
     }
@@ -94,6 +97,6 @@ impl Focus {
             }
             count += 1.0;
         });
-        (sum.map(|sum| sum / count), most)
+        (each(sum, |sum| sum / count), most)
     }
 }

@@ -4,7 +4,7 @@
 
 use super::shape::Shape;
 use bursar_engine::judge::KeepQuestion;
-use bursar_engine::text::{is_quotable, name_spans};
+use bursar_engine::text::{is_quotable, lines_with_ends, name_spans};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -60,11 +60,18 @@ pub struct Term {
 impl<'a> Index<'a> {
     pub fn of(question: &KeepQuestion<'a>) -> Index<'a> {
         let mut index = Index { word_counts: vec![0; WORDS], ..Index::default() };
+        // About what code has; growing the tables step by step would take a tenth of the time.
+        let bytes: usize = question.candidates.iter().map(|at| question.items[at.item].output().len()).sum();
+        index.lines.reserve(bytes / 32);
+        index.names.reserve(bytes / 32);
+        index.words.reserve(bytes / 8);
+        index.line_terms.reserve(bytes / 80);
+        index.name_terms.reserve(bytes / 160);
         for candidate in question.candidates {
             let (output, first_line) = (question.items[candidate.item].output(), index.lines.len());
             for (block, bytes) in candidate.blocks.iter().map(|block| block.bytes.clone()).enumerate() {
                 let mut start = bytes.start;
-                for text in output[bytes].split_inclusive('\n') {
+                for text in lines_with_ends(&output[bytes]) {
                     index.add_line(text, start, block);
                     start += text.len();
                 }
@@ -76,7 +83,7 @@ impl<'a> Index<'a> {
 
     fn add_line(&mut self, text: &'a str, start: usize, block: usize) {
         let shape = Shape::of(text);
-        if shape.body.is_empty() && shape.indent < 16 {
+        if shape.body.is_empty() {
             return;
         }
         let (output, first_name, first_word) = (self.outputs.len() as u32, self.names.len(), self.words.len());

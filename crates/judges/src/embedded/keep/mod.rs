@@ -8,10 +8,15 @@ mod index;
 pub mod network;
 mod shape;
 
+use bursar_engine::item::Item;
 use bursar_engine::judge::{Candidate, KeepQuestion};
 use cover::Holder;
 use features::{LINE_FEATURES, OUTPUT_FEATURES, Occurrence, Reader};
 use network::{Hidden, Network, WIDTH};
+
+/// Agents act on how a command ended without quoting it, so hindsight cannot teach its worth. The last block of a
+/// recent one gets that of this many average blocks on top.
+const VERDICT: f32 = 2.5;
 
 /// For each block, how many needs are expected to be lost with it, given that the better blocks stay.
 pub fn judge(network: &Network, question: &KeepQuestion) -> Vec<Vec<f32>> {
@@ -28,7 +33,20 @@ pub fn judge(network: &Network, question: &KeepQuestion) -> Vec<Vec<f32>> {
     };
     features::describe(question, &mut rater);
     let mut worth = cover::worth(&rater.blocks, &rater.held, rater.rates).into_iter();
-    question.candidates.iter().map(|candidate| worth.by_ref().take(candidate.blocks.len()).collect()).collect()
+    let mean = worth.as_slice().iter().sum::<f32>() / worth.len() as f32;
+    let of_output = |(at, candidate): (usize, &Candidate)| {
+        let mut blocks: Vec<f32> = worth.by_ref().take(candidate.blocks.len()).collect();
+        if let Some(last) = blocks.last_mut().filter(|_| ends_in_a_verdict(&question.items[candidate.item])) {
+            *last += VERDICT * mean * 10.0 / (10 + question.candidates.len() - at) as f32;
+        }
+        blocks
+    };
+    question.candidates.iter().enumerate().map(of_output).collect()
+}
+
+fn ends_in_a_verdict(item: &Item) -> bool {
+    let runs = item.facts.command.is_some() && item.facts.printed.is_empty() && !item.facts.searches;
+    runs || item.call().is_some_and(|call| call.is_error)
 }
 
 /// Runs the network on each occurrence, and sums the rates by term and by block.

@@ -2,7 +2,7 @@
 //!
 //! The first layer is a sum over output, line and term, so what many occurrences share is computed once.
 
-use super::features::{LINE_FEATURES, NAME_FEATURES, OUTPUT_FEATURES, QUOTE_FEATURES};
+use super::features::{LINE_FEATURES, NAME_FEATURES, OUTPUT_FEATURES, QUOTE_FEATURES, each};
 use crate::embedded::models::ModelFile;
 use std::ops::Range;
 
@@ -40,7 +40,7 @@ pub fn term_layer(features: &[f32]) -> Range<usize> {
 
 impl Network {
     /// `sum` plus what one layer makes of `inputs`.
-    #[inline]
+    #[inline(always)]
     pub fn add<const N: usize>(&self, mut sum: [f32; N], layer: Range<usize>, inputs: &[f32]) -> [f32; N] {
         for (weights, input) in self.weights[layer].as_chunks::<N>().0.iter().zip(inputs) {
             for at in 0..N {
@@ -51,11 +51,11 @@ impl Network {
     }
 
     /// Both layers' activations and the logarithm of the rate, given the first layer's sum for the line.
-    #[inline]
+    #[inline(always)]
     pub fn finish(&self, line: Hidden, features: &[f32]) -> (Hidden, Second, f32) {
-        let first = self.add(line, term_layer(features), features).map(|sum| sum.max(0.0));
-        let second =
-            self.add(self.add([0.0; SECOND_WIDTH], SECOND_BIAS, &[1.0]), SECOND, &first).map(|sum| sum.max(0.0));
+        let first = each(self.add(line, term_layer(features), features), |sum| sum.max(0.0));
+        let bias = self.add([0.0; SECOND_WIDTH], SECOND_BIAS, &[1.0]);
+        let second = each(self.add(bias, SECOND, &first), |sum| sum.max(0.0));
         let [log_rate] = self.add([self.weights[LAST_BIAS]], LAST, &second);
         (first, second, log_rate.clamp(-30.0, 3.0))
     }

@@ -1,6 +1,7 @@
 //! What a line of tool output looks like, whatever its language.
 
 use super::features::flag;
+use bursar_engine::compact::layout::{Gutter, without_gutter};
 
 /// A line without what the tool put in front of it.
 #[derive(Clone, Copy)]
@@ -12,15 +13,6 @@ pub struct Shape<'a> {
     /// The first character after the gutter; it tells a diff's sides.
     pub sign: u8,
     pub opening: Opening,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Gutter {
-    None,
-    /// A line number, as reads have.
-    Number,
-    /// A path and a line number, or `Line 12:`, as search hits have.
-    Hit,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,7 +42,15 @@ impl<'a> Shape<'a> {
 
     pub fn features(&self) -> [f32; 22] {
         let (body, opens) = (self.body.as_bytes(), |opening| flag(self.opening == opening));
-        let share = |count: usize| count as f32 / (body.len() + 1) as f32;
+        let [mut spaces, mut digits, mut quotes, mut ticks] = [0u8; 4];
+        let start = &body[..body.len().min(u8::MAX.into())];
+        for byte in start {
+            spaces += u8::from(*byte == b' ');
+            digits += u8::from(byte.is_ascii_digit());
+            quotes |= u8::from(*byte == b'"');
+            ticks |= u8::from(*byte == b'`');
+        }
+        let share = |count: u8| f32::from(count) / (start.len() + 1) as f32;
         let ends = |with: &[u8]| flag(body.last().is_some_and(|last| with.contains(last)));
         [
             flag(self.gutter == Gutter::Number),
@@ -71,39 +71,12 @@ impl<'a> Shape<'a> {
             ends(b"{:("),
             ends(b","),
             ends(b";)"),
-            5.0 * share(body.iter().filter(|byte| **byte == b' ').count()),
-            5.0 * share(body.iter().filter(|byte| byte.is_ascii_digit()).count()),
-            flag(body.contains(&b'"')),
-            flag(body.contains(&b'`')),
+            5.0 * share(spaces),
+            5.0 * share(digits),
+            quotes.into(),
+            ticks.into(),
         ]
     }
-}
-
-fn without_gutter(line: &str) -> (Gutter, &str) {
-    let trimmed = line.trim_ascii_start();
-    if let Some(rest) = after_number(trimmed) {
-        return (Gutter::Number, rest);
-    }
-    if let Some(rest) = trimmed.strip_prefix("Line ").and_then(after_number) {
-        return (Gutter::Hit, rest);
-    }
-    let bytes = line.as_bytes();
-    let mut dotted = false;
-    for (at, byte) in bytes.iter().enumerate().take_while(|(_, byte)| !matches!(byte, b' ' | b'\t' | b'"' | b'(')) {
-        dotted |= *byte == b'.';
-        if dotted
-            && matches!(byte, b':' | b'-')
-            && let Some(rest) = after_number(&line[at + 1..])
-        {
-            return (Gutter::Hit, rest);
-        }
-    }
-    (Gutter::None, line)
-}
-
-fn after_number(text: &str) -> Option<&str> {
-    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-    text[digits..].strip_prefix(['\t', '→', ':', '-', '|', '.']).filter(|_| digits > 0)
 }
 
 fn opening(body: &str) -> Opening {
