@@ -119,7 +119,8 @@ fn hits_never_stand_under_the_wrong_file() {
     let hits = |file| (0..12).map(move |line| format!("  Line {line}: const fromFile{file}Hit{line} = lookUp();\n"));
     let found: String =
         (0..9).map(|file| format!("/app/file{file}.ts:\n{}\n", hits(file).collect::<String>())).collect();
-    let events = [call("grep", json!({ "pattern": "lookUp" }), &found), shell("pwd", "/app")];
+    let events =
+        [call("grep", json!({ "pattern": "lookUp" }), &found), prompt("rename fromFile4Hit9"), shell("pwd", "/app")];
     let (mut file, mut restated) = ("", 0);
     let kept = compact(&events, "0.3");
     for line in kept[0].lines() {

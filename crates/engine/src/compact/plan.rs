@@ -180,8 +180,8 @@ fn working_reads(items: &[Item], files: &Files, goal: &str) -> FxHashSet<usize> 
         name.contains('.') && (goal.contains(name) || prompt.contains(name))
             || files.last_change(path) >= Some(task_start)
     };
-    let is_working = |at: &usize| match (items[*at].facts.kind, &items[*at].facts.paths[..]) {
-        (Kind::Read, [path]) => files.last_read(path) == Some(*at) && in_task(path),
+    let is_working = |at: &usize| match &items[*at].facts.printed[..] {
+        [path] => files.last_read(path) == Some(*at) && in_task(path),
         _ => false,
     };
     (0..items.len()).filter(is_working).collect()

@@ -10,6 +10,8 @@ use std::ops::Range;
 /// What a line tells about itself and about the lines around it.
 const SIGNALS: usize = 16;
 type Signals = [f32; SIGNALS];
+/// How far below a definition its body is taken to reach.
+const BODY_LINES: usize = 30;
 
 pub const OUTPUT_FEATURES: usize = CALL_FEATURES + SIGNALS;
 pub const LINE_FEATURES: usize = 3 * SIGNALS + 22 + 12;
@@ -31,6 +33,8 @@ pub trait Reader {
     fn output(&mut self, candidate: usize, features: &[f32; OUTPUT_FEATURES], outdated: bool);
     fn line(&mut self, features: &[f32; LINE_FEATURES]);
     fn occurrence(&mut self, occurrence: Occurrence);
+    /// A line in `block` shows something that the latest prompt names; 1 is the sole mention of one name.
+    fn asked_about(&mut self, _block: usize, _weight: f32) {}
 }
 
 pub fn describe(question: &KeepQuestion, reader: &mut impl Reader) {
@@ -59,11 +63,14 @@ impl Output<'_> {
         let size = self.lines.last().map_or(1, |line| line.start + line.text.len());
         let is_new = |term: &u32| !self.focus.visible[*term as usize];
         // The latest definition or heading, which a line most likely belongs to.
-        let mut scope = None;
+        let (mut scope, mut scope_asked) = (None, 0.0);
         for (at, line) in self.lines.iter().enumerate() {
+            let asked = self.asked_about(line);
             if matches!(line.shape.opening, Opening::Definition | Opening::Heading) {
-                scope = Some(at);
+                (scope, scope_asked) = (Some(at), asked);
             }
+            let in_body = scope.is_some_and(|scope| at - scope < BODY_LINES);
+            reader.asked_about(line.block, asked + flag(in_body) * scope_asked / 2.0);
             let quote = line.term.filter(is_new);
             let mut names = self.index.names[line.names.clone()].iter().filter(|name| is_new(&name.term)).peekable();
             if quote.is_none() && names.peek().is_none() {
@@ -95,6 +102,12 @@ impl Output<'_> {
                 reader.occurrence(Occurrence { term: name.term, block: line.block, bytes, features });
             }
         }
+    }
+
+    fn asked_about(&self, line: &Line) -> f32 {
+        let terms = self.index.names[line.names.clone()].iter().map(|name| name.term as usize);
+        let asked = terms.filter(|term| self.focus.terms[*term][Voice::Prompt as usize] >= 1.0);
+        asked.map(|term| 1.0 / self.index.terms[term].count as f32).sum()
     }
 
     fn signals(&self, line: &Line) -> Signals {

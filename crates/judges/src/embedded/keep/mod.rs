@@ -18,6 +18,10 @@ use network::{Hidden, Network, WIDTH};
 /// recent one gets that of this many average blocks on top.
 const VERDICT: f32 = 2.5;
 
+/// Nor does it count a name that the prompt holds, though the agent must see what the name stands for. The lines that
+/// show such names get at most this share of all worth on top.
+const ASKED: f32 = 0.08;
+
 /// For each block, how many needs are expected to be lost with it, given that the better blocks stay.
 pub fn judge(network: &Network, question: &KeepQuestion) -> Vec<Vec<f32>> {
     let mut rater = Rater {
@@ -29,11 +33,15 @@ pub fn judge(network: &Network, question: &KeepQuestion) -> Vec<Vec<f32>> {
         blocks: Vec::new(),
         held: Vec::new(),
         rates: Vec::new(),
+        asked: Vec::new(),
         last_holder: Vec::new(),
     };
     features::describe(question, &mut rater);
-    let mut worth = cover::worth(&rater.blocks, &rater.held, rater.rates).into_iter();
-    let mean = worth.as_slice().iter().sum::<f32>() / worth.len() as f32;
+    let worth = cover::worth(&rater.blocks, &rater.held, rater.rates);
+    // Outputs may hold no term at all, and the bonuses must still rank them.
+    let total = worth.iter().sum::<f32>().max(0.01);
+    let (mean, for_asked) = (total / worth.len() as f32, ASKED * total / rater.asked.iter().sum::<f32>().max(2.0));
+    let mut worth = worth.iter().zip(&rater.asked).map(|(worth, asked)| worth + asked * for_asked);
     let of_output = |(at, candidate): (usize, &Candidate)| {
         let mut blocks: Vec<f32> = worth.by_ref().take(candidate.blocks.len()).collect();
         if let Some(last) = blocks.last_mut().filter(|_| ends_in_a_verdict(&question.items[candidate.item])) {
@@ -58,6 +66,8 @@ struct Rater<'a> {
     line: Hidden,
     first_block: usize,
     blocks: Vec<Holder>,
+    /// By block.
+    asked: Vec<f32>,
     held: Vec<u32>,
     /// By term.
     rates: Vec<f32>,
@@ -72,10 +82,15 @@ impl Reader for Rater<'_> {
         let price = if outdated { 1.3 } else { 1.0 };
         let costs = self.candidates[candidate].blocks.iter().map(|block| price * block.bytes.len() as f32);
         self.blocks.extend(costs.map(|cost| Holder { cost, terms: 0..0, own: 0.0 }));
+        self.asked.resize(self.blocks.len(), 0.0);
     }
 
     fn line(&mut self, features: &[f32; LINE_FEATURES]) {
         self.line = self.network.add(self.output, network::LINE, features);
+    }
+
+    fn asked_about(&mut self, block: usize, weight: f32) {
+        self.asked[self.first_block + block] += weight;
     }
 
     fn occurrence(&mut self, occurrence: Occurrence) {
