@@ -39,6 +39,7 @@ export class ServeProcess {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #pending = new Map<number, Pending>();
   #nextId = 1;
+  #spoke = false;
   #stderr = "";
 
   constructor(binary: string) {
@@ -70,8 +71,10 @@ export class ServeProcess {
     const limit = deadlineMs + line.length * DEADLINE_MS_PER_BYTE;
     return new Promise((resolve, reject) => {
       const expire = () => {
-        if (this.#pending.has(id))
-          this.#end(`it gave no answer in ${Math.round(limit / 1000)} s. Run \`bursar doctor\``);
+        if (!this.#pending.has(id)) return;
+        // Each new start would make the user wait as long again.
+        this.hopeless ||= !this.#spoke;
+        this.#end(`it gave no answer in ${Math.round(limit / 1000)} s. Run \`bursar doctor\``);
       };
       // If it was the host that stalled, the answer is already waiting in the pipe: read that first.
       let timer: NodeJS.Timeout | undefined;
@@ -98,6 +101,7 @@ export class ServeProcess {
   }
 
   #receive(line: string): void {
+    this.#spoke = true;
     const output = parse(line);
     if (output?.type === "response" || output?.type === "notOpen" || output?.type === "failure") {
       const pending = this.#pending.get(output.id);

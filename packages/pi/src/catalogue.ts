@@ -1,6 +1,11 @@
 import type { Model, Price } from "@bursar/client";
 import { type Api, getSupportedThinkingLevels, type Model as PiModel } from "@earendil-works/pi-ai";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
+
+type CacheWarmingMode = ReturnType<SettingsManager["getCacheWarmingMode"]>;
+
+/** For so long Pi may keep a cache alive with requests of its own, and a prune would throw away what they paid for. */
+const WARMING_SECONDS = 30 * 60;
 
 export function idOf(model: PiModel<Api>): string {
   return `${model.provider}/${model.id}`;
@@ -15,13 +20,16 @@ export function findModel(context: ExtensionContext, id: string): PiModel<Api> {
 /** The models that the user can reach, translated again only when they change. */
 export class Catalogue {
   #source: PiModel<Api>[] = [];
+  #warming: CacheWarmingMode | undefined;
   #models: Model[] = [];
 
-  read(context: ExtensionContext): Model[] {
+  read(context: ExtensionContext, warming: CacheWarmingMode): Model[] {
     const source = reachable(context);
-    if (source.length !== this.#source.length || source.some((model, index) => model !== this.#source[index])) {
+    const same = source.length === this.#source.length && source.every((model, index) => model === this.#source[index]);
+    if (!same || warming !== this.#warming) {
       this.#source = source;
-      this.#models = source.map(translate);
+      this.#warming = warming;
+      this.#models = source.map((model) => translate(model, warming));
     }
     return this.#models;
   }
@@ -35,7 +43,8 @@ function reachable({ modelRegistry, model }: ExtensionContext): PiModel<Api>[] {
     : [...listed, model];
 }
 
-function translate(model: PiModel<Api>): Model {
+function translate(model: PiModel<Api>, warming: CacheWarmingMode): Model {
+  const lifetime = model.promptCache?.[process.env.PI_CACHE_RETENTION === "long" ? "long" : "short"];
   const compat: Record<string, unknown> = { ...model.compat };
   const inBandEffort = compat.supportsMidConvoEffort === true;
   return {
@@ -50,7 +59,7 @@ function translate(model: PiModel<Api>): Model {
       /^(anthropic|bedrock)/.test(model.api) ||
       compat.cacheControlFormat === "anthropic" ||
       idOf(model).startsWith("openrouter/anthropic/"),
-    cacheSeconds: model.promptCache?.[process.env.PI_CACHE_RETENTION === "long" ? "long" : "short"] ?? null,
+    cacheSeconds: lifetime === undefined ? null : lifetime + (warming === "off" ? 0 : WARMING_SECONDS),
   };
 }
 

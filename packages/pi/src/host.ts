@@ -64,12 +64,12 @@ export class PiHost implements Host {
   }
 
   catalogue(): Model[] {
-    return this.#catalogue.read(this.#context);
+    return this.#catalogue.read(this.#context, this.#settings().getCacheWarmingMode());
   }
 
   state(): HostState {
     const { model } = this.#context;
-    const { enabled, reserveTokens } = SettingsManager.inMemory(this.#pi.getSettings()).getCompactionSettings(model);
+    const { enabled, reserveTokens } = this.#settings().getCompactionSettings(model);
     return {
       model: model ? idOf(model) : "",
       level: this.#pi.getThinkingLevel(),
@@ -120,6 +120,10 @@ export class PiHost implements Host {
     const sessions: Partial<SessionManager> = this.#context.sessionManager;
     if (!sessions.appendContextEdit) return;
     for (const { targetId, replacement } of this.takeEdits()) sessions.appendContextEdit(targetId, replacement);
+  }
+
+  #settings(): SettingsManager {
+    return SettingsManager.inMemory(this.#pi.getSettings());
   }
 
   async #setModel(id: string): Promise<void> {
