@@ -175,3 +175,15 @@ test("answers pick a mix and the training parent; `--tiers` replaces them whole"
   await user.bursar("uninstall --yes");
   assert.ok(!user.has(OWN));
 });
+
+test("doctor works with broken settings, and blames no judge that only a host can reach", async () => {
+  const user = userWithModels([]);
+  const doctor = () => user.run(user.binary, ["doctor", "--host", "pi"]);
+  user.write(OWN, '{\n  "compact": { "keep": 7 }\n}');
+  const { code, text } = await doctor();
+  assert.equal(code, 1);
+  assert.match(text, /FAULT .*bursar\.jsonc:2: .*remedy: write a number from 0 to 1.*Pi 1\.11\.0/s);
+
+  user.write(OWN, { judge: "jev", jev: { provider: "host" } });
+  assert.match((await doctor()).text, /warning +the host's own Jev client cannot be tried.*\n.*\/bursar test/);
+});

@@ -82,6 +82,10 @@ fn check_judges(findings: &mut Findings, config: &Config) {
         Err(error) => return findings.fault(error, "unset BURSAR_MODELS"),
     };
     findings.ok(panel.describe());
+    if panel.lacks_host() {
+        let remedy = "run `/bursar test` in Pi or OpenCode V2; OpenCode V1 has no such client, and needs a key";
+        return findings.warning("the host's own Jev client cannot be tried from here", remedy);
+    }
     match panel.check() {
         Ok(_) if Job::ALL.into_iter().all(|job| config.judge_of(job) == JudgeName::Embedded) => {}
         Ok(outcome) => findings.ok(outcome),

@@ -38,6 +38,11 @@ impl Panel {
         if outcomes.iter().all(Result::is_ok) { Ok(text) } else { Err(text) }
     }
 
+    /// Every remote judge in use goes through the host's own client, and there is no host here to try it with.
+    pub fn lacks_host(&self) -> bool {
+        !self.remotes.is_empty() && self.remotes.iter().all(Remote::lacks_host)
+    }
+
     /// What [`Panel::check`] says, whether good or bad.
     pub fn test(&self) -> String {
         self.check().unwrap_or_else(|explanation| explanation)

@@ -86,6 +86,10 @@ impl Remote {
         }
     }
 
+    pub fn lacks_host(&self) -> bool {
+        self.setup.as_ref().is_ok_and(|setup| setup.backend.lacks_host())
+    }
+
     /// Some valid answers, or why there are none.
     pub fn ask(&self, job: Job, topic: &dyn Topic) -> Result<Answers, Problem> {
         let (started, slot) = (Instant::now(), usize::from(job == Job::Compact));

@@ -7,6 +7,7 @@ use crate::output;
 use anyhow::bail;
 use bursar_config::document::Document;
 use bursar_config::{Assignment, Environment};
+use bursar_protocol::wire::Format;
 use bursar_setup::host;
 use bursar_setup::plan::Plan;
 use bursar_setup::presets::PRESETS;
@@ -70,7 +71,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     for file in takeover.loose_files() {
         output::warn(format_args!("{} is an older plugin that does the same job; move it away", file.display()));
     }
-    args.consent.carry_out(plan, "Restart the hosts to load bursar. `bursar doctor` checks the result.")
+    let has_service = hosts.iter().any(|host| host.format == Format::OpencodeV2);
+    let reload = if has_service { ", and run `opencode reload` for V2's background service" } else { "" };
+    args.consent.carry_out(plan, &format!("Restart the hosts{reload}. `bursar doctor` checks the result."))
 }
 
 /// Whether there is something to take over, and the user wants that.

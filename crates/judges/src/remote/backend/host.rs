@@ -56,6 +56,10 @@ impl Backend for HostClient {
         format!("{} through the host's own client and key", self.model.get().map_or("Jev", String::as_str))
     }
 
+    fn lacks_host(&self) -> bool {
+        self.host.is_none()
+    }
+
     fn ask(&self, query: &Query, wait: &Wait) -> Result<Reply, Problem> {
         let model = self.model(wait)?;
         let request = system_one::request(query, model);

@@ -19,6 +19,11 @@ pub trait Backend: Send + Sync {
     fn describe(&self) -> String;
 
     fn ask(&self, query: &Query, wait: &Wait) -> Result<Reply, Problem>;
+
+    /// It works only inside a host, and there is none here.
+    fn lacks_host(&self) -> bool {
+        false
+    }
 }
 
 /// The unpriced cost of `reply`, whose token counts are at the two JSON pointers.
