@@ -126,6 +126,8 @@ fn wrong_code_paths_and_edits_are_reasoning_failures() {
         ("cat src/nope.rs", Some(1), "cat: src/nope.rs: No such file or directory"),
         ("grep -r x nope", Some(2), "grep: nope: No such file or directory"),
         ("./check.sh", Some(1), "3 is not 4"),
+        ("gh pr diff 8 --stat", Some(1), "unknown flag: --stat"),
+        ("", Some(1), "File does not exist. Your working directory is /home/dev/app."),
         ("", None, "Could not find the exact text in src/a.ts. The old text must match exactly."),
     ]);
     assert_all(&answers, "verdict", "reasoning");
@@ -137,6 +139,7 @@ fn what_thinking_cannot_mend_is_the_environment() {
         ("npm install", Some(1), "npm error code ENOTFOUND\nnpm error network request failed"),
         ("docker ps", Some(1), "Cannot connect to the Docker daemon. Is the docker daemon running?"),
         ("gh pr list", Some(1), "HTTP 403: API rate limit exceeded"),
+        ("gh pr list | grep fix", Some(1), "error connecting to api.example"),
         ("rg x", Some(127), "bash: line 1: rg: command not found"),
         ("python a.py", Some(1), "ModuleNotFoundError: No module named 'numpy'"),
         ("cargo build", Some(101), "error: No space left on device (os error 28)\nerror: could not compile `a`"),
@@ -171,9 +174,63 @@ fn answers_quotations_and_interruptions_are_no_failures() {
         ("", None, "1\tfn main() {\n2\t    panic!(\"error: connection refused\");\n3\t}"),
         ("pytest | tail", Some(0), &format!("{trace}12 passed in 0.3s")),
         ("cargo test | tail", Some(0), "test result: ok. 4 passed; 0 failed"),
+        ("npm run lint", None, "> eslint .\n0 issues."),
         ("sleep 100", Some(130), ""),
         ("npm test", Some(1), "Command aborted"),
         ("", Some(1), "The user rejected permission to use this specific tool call."),
     ]);
     assert_all(&answers, "verdict", "none");
+}
+
+#[test]
+fn line_endings_colours_and_padding_change_nothing() {
+    let output = "running 2 tests\ntest a ... FAILED\ntest result: FAILED. 1 passed; 1 failed\n";
+    let forms = [
+        output.to_owned(),
+        format!("\u{feff}{}", output.replace('\n', "\r\n\r\n")),
+        output.replace("FAILED", "\x1b[1;31mFAILED\x1b[0m"),
+        format!("{output}{}", "\0".repeat(20_000)),
+    ];
+    let answers = results(&forms.each_ref().map(|form| ("cargo test | tail", Some(0), form.as_str())));
+    assert_all(&answers, "verdict", "reasoning");
+    assert_all(&answers, "probabilities", answers[0]["probabilities"].clone());
+
+    let prompt = "Hello.\nThe importer sometimes loses rows.\nFind out why.";
+    let answers = prompts(&[prompt, &format!("\u{feff}{}", prompt.replace('\n', "\r\n\r\n")), &prompt.to_lowercase()]);
+    assert_all(&answers, "probabilities", answers[0]["probabilities"].clone());
+}
+
+#[test]
+fn any_text_gets_probabilities_that_sum_to_one() {
+    let pieces = "fix |typo|deadlock| and |死锁|把|，|'|\"|`|```|\n|\r|\t| |n't|’|é|🙂|\x1b[|\0|<<|&&|;|\\|:|/|.|_|0|429|Error: |at |Z ";
+    let pieces: Vec<&str> = pieces.split('|').chain(["|"]).collect();
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut text = |case: usize| {
+        let length = random.usize(..if case.is_multiple_of(40) { 6000 } else { 30 });
+        (0..length).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>()
+    };
+    let records: Vec<Value> = (0..400)
+        .map(|id| {
+            let exit_code = [None, Some(0), Some(1)][id % 3];
+            json!({ "id": id, "text": text(id), "output": text(id), "command": text(id), "exit_code": exit_code })
+        })
+        .collect();
+    for answer in ["difficulty", "failure"].into_iter().flat_map(|question| ask(question, records.clone())) {
+        let chances: Vec<f64> =
+            answer["probabilities"].as_object().unwrap().values().map(|p| p.as_f64().unwrap()).collect();
+        assert!(chances.iter().all(|chance| (0.0..=1.0).contains(chance)), "{answer}");
+        assert!((chances.iter().sum::<f64>() - 1.0).abs() < 1e-4, "{answer}");
+    }
+}
+
+#[test]
+fn a_damaged_model_file_is_named() {
+    let models = tempfile::tempdir().unwrap();
+    let whole = include_bytes!("../../judges/models/task.bin");
+    std::fs::write(models.path().join("task.bin"), &whole[..whole.len() - 8]).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bursar"));
+    command.env_clear().env("HOME", models.path()).env("BURSAR_MODELS", models.path());
+    let failed = command.args(["judge", "difficulty", "-"]).write_stdin(r#"{"id":1,"text":"hi"}"#).assert().code(2);
+    let message = String::from_utf8_lossy(&failed.get_output().stderr);
+    assert!(message.contains("task.bin: bad model: it has the wrong length"), "{message}");
 }

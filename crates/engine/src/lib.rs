@@ -15,13 +15,13 @@ pub mod price;
 pub mod redact;
 mod saving;
 mod session;
-mod shell;
+pub mod shell;
 mod sync;
 mod task;
 pub mod text;
 mod think;
 mod transcript;
-mod trouble;
+pub mod trouble;
 mod view;
 pub mod wording;
 

@@ -12,16 +12,18 @@ pub struct Effects {
 
 /// One program with its arguments, unquoted.
 #[derive(Default)]
-struct Simple {
-    words: Vec<String>,
+pub struct Simple {
+    pub words: Vec<String>,
     /// The files that its output is redirected to.
     targets: Vec<String>,
     piped_into: bool,
+    /// It follows `&&`, so it runs only if all before it went well.
+    pub chained: bool,
 }
 
 pub fn effects(command: &str) -> Effects {
     let mut effects = Effects::default();
-    for Simple { words, targets, piped_into } in simple_commands(command) {
+    for Simple { words, targets, piped_into, .. } in simple_commands(command) {
         let words: Vec<&str> = words.iter().map(String::as_str).skip_while(|word| word.contains('=')).collect();
         let redirected = !targets.is_empty();
         effects.changed.extend(targets.into_iter().filter(|target| !target.starts_with("/dev/")));
@@ -60,7 +62,7 @@ fn operands<'a>(words: &'a [&str], scripts: usize) -> impl Iterator<Item = Strin
     operands.filter(|word| word.contains(|c: char| c.is_alphabetic())).map(|word| (*word).to_owned())
 }
 
-fn simple_commands(command: &str) -> Vec<Simple> {
+pub fn simple_commands(command: &str) -> Vec<Simple> {
     let (mut all, mut open) = (Vec::new(), Simple::default());
     // `redirect` is the operator that the word in hand follows; `document` ends a here-document.
     let (mut word, mut quote, mut redirect, mut document) = (String::new(), None, String::new(), None::<String>);
@@ -89,7 +91,8 @@ fn simple_commands(command: &str) -> Vec<Simple> {
                     redirect.push(c);
                 } else if !matches!(c, ' ' | '\t' | '\r') {
                     let piped_into = c == '|' && chars.next_if_eq(&'|').is_none();
-                    all.push(std::mem::replace(&mut open, Simple { piped_into, ..Simple::default() }));
+                    let chained = c == '&' && chars.next_if_eq(&'&').is_some();
+                    all.push(std::mem::replace(&mut open, Simple { piped_into, chained, ..Simple::default() }));
                 }
                 if let Some(end) = document.take_if(|_| c == '\n') {
                     let mut line =

@@ -1,7 +1,13 @@
 //! Trains the embedded judge's models, with the feature code that runs live.
 
 mod corpus;
+mod failure;
 mod keep;
+mod labelled;
+mod logistic;
+mod policy;
+mod statistics;
+mod task;
 
 use anyhow::Context;
 use clap::Parser;
@@ -26,9 +32,15 @@ struct Args {
 enum Model {
     /// Which blocks of old tool output the agent will need again
     Keep,
+    /// Whether a failure lies in the environment or in the agent's own work
+    Failure,
+    /// How hard a prompt is
+    Task,
+    /// Train nothing, but compare thinking schedules and trouble triggers on recorded runs
+    Policy,
 }
 
-const ALL_MODELS: &[Model] = &[Model::Keep];
+const ALL_MODELS: &[Model] = &[Model::Keep, Model::Failure, Model::Task];
 
 /// What every model's training is told.
 #[derive(clap::Args)]
@@ -61,5 +73,8 @@ fn main() -> anyhow::Result<()> {
     let Args { job, model } = Args::parse();
     model.as_ref().map_or(ALL_MODELS, std::slice::from_ref).iter().try_for_each(|model| match model {
         Model::Keep => keep::run(&job),
+        Model::Failure => failure::run(&job),
+        Model::Task => task::run(&job),
+        Model::Policy => policy::run(&job),
     })
 }

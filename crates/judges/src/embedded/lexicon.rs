@@ -83,10 +83,18 @@ fn stem(letters: &str) -> Word {
         // Without its "e", "note" would be "not".
         stem = endings.iter().find_map(cut).filter(|cut| !cut.eq_ignore_ascii_case("not")).unwrap_or(stem);
     }
-    while matches!(stem.as_bytes(), [_, _, .., a, b] if a.eq_ignore_ascii_case(b)) {
+    // "Stall" is not "stale".
+    if matches!(stem.as_bytes(), [_, _, .., a, b] if a.eq_ignore_ascii_case(b) && !a.eq_ignore_ascii_case(&b'l')) {
         stem = &stem[..stem.len() - 1];
     }
     word(stem)
+}
+
+/// Drops the middle of a list that is longer than `most`, so that no input makes a question slow.
+pub fn keep_ends<T>(pieces: &mut Vec<T>, most: usize) {
+    if pieces.len() > most {
+        pieces.drain(most / 2..pieces.len() - most / 2);
+    }
 }
 
 /// Phrases that mean the same to the judge.
@@ -104,6 +112,23 @@ pub struct Hit<'a> {
     /// The position of its first word.
     pub at: usize,
     pub length: usize,
+}
+
+impl Group {
+    /// Whether one of `kinds` is its name or its sort.
+    pub fn is(&self, kinds: &[&str]) -> bool {
+        kinds.contains(&self.sort) || kinds.contains(&self.name)
+    }
+}
+
+impl Hit<'_> {
+    pub fn is(&self, kinds: &[&str]) -> bool {
+        self.group.is(kinds)
+    }
+
+    pub fn end(&self) -> usize {
+        self.at + self.length
+    }
 }
 
 pub struct Lexicon {
@@ -134,7 +159,8 @@ impl Lexicon {
 
     fn add(&mut self, phrase: &str) {
         let mut beginnings = vec![0];
-        for slot in phrase.split(' ') {
+        // Most phrases have no choices, and are read in one piece.
+        for slot in phrase.split(if phrase.contains('/') { ' ' } else { ',' }) {
             let mut longer = Vec::new();
             for choice in slot.split('/').map(words) {
                 longer.extend(beginnings.iter().map(|&beginning| {

@@ -1,11 +1,11 @@
 //! The default judge: it lives in the binary and needs no key, download or connection.
 
-mod failure;
+pub mod failure;
 pub mod keep;
 pub mod lexicon;
 pub mod linear;
 pub mod models;
-mod task;
+pub mod task;
 
 use bursar_engine::judge::{
     Answer, FailureAnswer, FailureQuestion, Judge, Judged, KeepQuestion, LevelQuestion, LevelTrigger, TaskAnswer,
@@ -19,12 +19,18 @@ use std::path::Path;
 #[derive(Clone, Default)]
 pub struct Embedded {
     keep: Slot<keep::network::Network>,
+    failure: Slot<failure::FailureModel>,
+    task: Slot<task::TaskModel>,
 }
 
 impl Embedded {
     /// A judge with the models in `directory`, and the built-in ones for those that it lacks.
     pub fn with_models(directory: &Path) -> Result<Embedded, ModelError> {
-        Ok(Embedded { keep: Slot::from_directory(directory)? })
+        Ok(Embedded {
+            keep: Slot::from_directory(directory)?,
+            failure: Slot::from_directory(directory)?,
+            task: Slot::from_directory(directory)?,
+        })
     }
 
     pub fn with_keep(mut self, network: keep::network::Network) -> Embedded {
@@ -39,7 +45,7 @@ fn answer<T>(value: T) -> Judged<T> {
 
 impl Judge for Embedded {
     fn task(&self, question: &TaskQuestion) -> Judged<TaskAnswer> {
-        answer(task::judge(question))
+        answer(self.task.get().judge(question))
     }
 
     fn level(&self, question: &LevelQuestion) -> Judged<Level> {
@@ -50,7 +56,7 @@ impl Judge for Embedded {
     }
 
     fn failure(&self, question: &FailureQuestion) -> Judged<FailureAnswer> {
-        answer(failure::judge(question))
+        answer(self.failure.get().judge(question))
     }
 
     fn keep(&self, question: &KeepQuestion) -> Judged<Vec<Vec<f32>>> {

@@ -13,8 +13,12 @@ const MISSING_PACKAGE: Group = Group { name: "foreign module", sort: "environmen
 const WRONG_IMPORT: Group = Group { name: "own module", sort: "reasoning", weight: 3.5 };
 const COMPILER_MESSAGE: Group = Group { name: "place", sort: "reasoning", weight: 3.0 };
 const KILLED: Group = Group { name: "killed", sort: "environment", weight: 3.5 };
-const INSTALLING: Group = Group { name: "installing", sort: "environment", weight: 4.5 };
+const INSTALLING: Group = Group { name: "installing", sort: "environment", weight: 5.0 };
+const THROWN_IN_DEPENDENCY: Group = Group { name: "in dependency", sort: "environment", weight: 1.5 };
 const FETCHING: Group = Group { name: "fetching", sort: "environment", weight: 2.0 };
+
+/// The feature that holds what the cues' own weights say.
+pub const RULES: Word = word("#rules");
 
 /// How many of the last telling lines lend their words to the model.
 const WORDED_LINES: usize = 12;
@@ -38,14 +42,23 @@ impl Evidence {
         if command.is_some_and(Command::fetches) {
             evidence.add(if command.is_some_and(Command::only_installs) { &INSTALLING } else { &FETCHING }, 1.0);
         }
-        let mut after_frame = false;
+        let (mut after_frame, mut thrown_at) = (false, None);
         for line in &excerpt.lines {
             let text = line.trim_start();
             let is_source = after_frame && line.starts_with("    ") || is_quotation(line);
             after_frame = text.starts_with("File \"");
+            // Python prints the frame that threw last, and other runtimes print it first.
+            if after_frame || text.starts_with("at ") && thrown_at.is_none() {
+                thrown_at = Some(text);
+            }
             if !is_source && !after_frame && !is_aside(text) {
                 evidence.read(text, command);
             }
+        }
+        if thrown_at
+            .is_some_and(|frame| ["node_modules", "-packages", "/.cache/"].iter().any(|part| frame.contains(part)))
+        {
+            evidence.add(&THROWN_IN_DEPENDENCY, 1.0);
         }
         match exit_code {
             Some(127 | 9009) if !evidence.has("reasoning") => evidence.add(&MISSING_PROGRAM, 1.0),
@@ -75,15 +88,19 @@ impl Evidence {
             match hit.group.sort {
                 "module" => self.add(if names_own_module(line) { &WRONG_IMPORT } else { &MISSING_PACKAGE }, trust),
                 "environment" | "stopped" if quoting => {}
+                "environment" if hit.group.weight < 3.0 && self.cues.len() > before => {}
                 "neutral" => {}
                 _ if hit.group.name == "path" && lacks_installed_file(line) => self.add(&MISSING_PROGRAM, trust),
                 _ => self.add(hit.group, trust),
             }
-            quoting |= matches!(hit.group.name, "assertion" | "compile" | "edit");
+            quoting |= hit.is(&["assertion", "compile", "edit", "wanted"]);
         }
         if let Some(program) = line.strip_suffix(": not found").and_then(|start| start.rsplit(' ').next())
             && (line.contains("sh: ") || command.is_some_and(|command| command.runs(program)))
         {
+            self.add(&MISSING_PROGRAM, trust);
+        }
+        if line.starts_with("make") && line.ends_with("Error 127") {
             self.add(&MISSING_PROGRAM, trust);
         }
         if self.cues.len() == before && points_into_source(line) && !line.contains("warning") {
@@ -100,12 +117,18 @@ impl Evidence {
     }
 
     /// The weight of the strongest cue of a sort.
-    pub fn strength(&self, sort: &str) -> Option<f32> {
+    fn strength(&self, sort: &str) -> Option<f32> {
         self.cues.iter().filter(|cue| cue.group.sort == sort).map(|cue| cue.group.weight * cue.trust).reduce(f32::max)
     }
 
+    /// The weight of the strongest cue that is more than the name of a tool or a command.
+    pub fn strongest_in_output(&self) -> f32 {
+        let said = self.cues.iter().filter(|cue| !cue.group.is(&["installing", "lint"]));
+        said.map(|cue| cue.group.weight * cue.trust).fold(0.0, f32::max)
+    }
+
     /// What the cues' own weights say, as log odds of the environment. A failure with no cue is more often the agent's.
-    pub fn rule_score(&self) -> f32 {
+    fn rule_score(&self) -> f32 {
         let strength = |sort| self.strength(sort).unwrap_or(0.0);
         let last = self.cues.iter().rfind(|cue| cue.group.weight * cue.trust >= 3.0);
         let last_word = last.map_or(0.0, |cue| if cue.group.sort == "environment" { 0.6 } else { -0.6 });
@@ -114,12 +137,12 @@ impl Evidence {
 
     pub fn features(&self) -> Features {
         let mut features = Features::default();
-        features.add(word("rules"), self.rule_score());
+        features.add(RULES, self.rule_score());
         for cue in &self.cues {
             features.add(join(word("cue"), word(cue.group.name)), cue.trust);
         }
         let lines = self.lines.iter().rev().take(WORDED_LINES);
-        features.add_words(lines.map(|line| &line[..line.len().min(40)]), 2.0);
+        features.add_words(lines.map(|line| &line[..line.len().min(40)]), 1.0);
         features
     }
 }
@@ -137,7 +160,7 @@ fn is_aside(line: &str) -> bool {
         "=== ",
         "(pass)",
         "$ ",
-        "> ",
+        "> Task",
         "Compiling ",
         "Checking ",
         "Download",
@@ -145,12 +168,13 @@ fn is_aside(line: &str) -> bool {
         "Requirement already",
     ];
     starts.iter().any(|start| line.starts_with(start)) && !line.contains("fail")
+        || line.strip_prefix("> ").is_some_and(|echo| !echo.starts_with(|c: char| c.is_ascii_uppercase()))
         || line.ends_with("... ok")
         || line.contains(" PASSED")
 }
 
 fn names_a_test(line: &str) -> bool {
-    ["--- FAIL", "FAIL", "●", "✕", "✗", "×", "❯", "(fail)", "not ok", "test ", "rspec "]
+    ["--- FAIL", "FAIL", "●", "✕", "✗", "×", "❯", "(fail)", "not ok", "test ", "rspec ", "left: ", "right: "]
         .iter()
         .any(|start| line.starts_with(start))
         && !line.contains("Error")
@@ -163,7 +187,7 @@ fn names_own_module(line: &str) -> bool {
     if line.contains("import name") {
         return line.ends_with(')') && !line.contains("-packages") && !line.contains("/lib/python");
     }
-    let name = line.split(['\'', '"', '`']).nth(1).unwrap_or("");
+    let name = line.split(' ').find_map(|piece| piece.strip_prefix(['\'', '"', '`'])).unwrap_or("");
     let is_own_path = name.starts_with(['.', '/', '~', '#']) || name.starts_with("@/") || name.starts_with("src");
     is_own_path && !name.contains("node_modules")
         || line.contains("No module named") && (name.contains('.') || name.starts_with("test"))
@@ -182,8 +206,7 @@ fn points_into_source(line: &str) -> bool {
         && fields.next().is_some_and(|line| line.parse::<u32>().is_ok())
 }
 
-pub fn says_stopped(line: &str) -> bool {
-    !names_a_test(line.trim_start())
-        && !line.contains("Error:")
-        && CUES.find(&words(line)).first().is_some_and(|hit| hit.group.sort == "stopped")
+/// Whether the first cue in a line has one of these names or sorts.
+pub fn opens_with(line: &str, kinds: &[&str]) -> bool {
+    !names_a_test(line.trim_start()) && CUES.find(&words(line)).first().is_some_and(|hit| hit.is(kinds))
 }

@@ -1,9 +1,11 @@
 //! What a shell command line says about its own result.
 
 use bursar_engine::call::file_name;
+use bursar_engine::shell::simple_commands;
 use bursar_engine::text::{head, tail};
 
-const READ_BYTES: usize = 8000;
+const READ_BYTES: usize = 4000;
+const MAX_STEPS: usize = 60;
 
 /// Programs that only show, move or filter text: an error in what they print is somebody else's.
 const SHOWS: &str = "cat bat sed head tail nl less more awk cut sort uniq wc tr tee xargs jq yq column rev tac paste comm \
@@ -41,18 +43,26 @@ fn unwrapped(line: &str) -> &str {
     script.strip_prefix(['"', '\'']).filter(is_script).map_or(script, |inner| inner.trim_end_matches(['"', '\'']))
 }
 
-/// One program in a command line, with its first few arguments that are not options.
-struct Step<'a> {
-    program: &'a str,
-    arguments: Vec<&'a str>,
+/// One program in a command line.
+struct Step {
+    program: String,
+    /// The first few that are not options.
+    arguments: Vec<String>,
+    /// It follows `&&`, which passes on the exit code of a failure before it.
+    chained: bool,
 }
 
-impl<'a> Step<'a> {
-    fn parse(text: &'a str) -> Option<Step<'a>> {
-        let words = text.split_whitespace().map(|word| word.trim_matches(['"', '\'', '\\']));
-        let mut words = words.filter(|word| !word.is_empty() && !word.starts_with('-') && !word.contains('='));
+impl Step {
+    fn of(words: Vec<String>, chained: bool) -> Option<Step> {
+        let asks_version = words.last().is_some_and(|last| last == "--version");
+        let mut words = words.into_iter().filter(|word| !word.starts_with('-') && !word.contains('='));
         let program = words.find(|word| !among(WRAPPERS, word) && !word.starts_with(|c: char| c.is_ascii_digit()))?;
-        (!program.starts_with('#')).then(|| Step { program: file_name(program), arguments: words.take(3).collect() })
+        let arguments = words.take(3).chain(asks_version.then(|| "version".into())).collect();
+        (!program.starts_with('#')).then(|| Step { program: file_name(&program).into(), arguments, chained })
+    }
+
+    fn is(&self, programs: &str) -> bool {
+        among(programs, &self.program)
     }
 
     fn has_argument(&self, list: &str) -> bool {
@@ -60,78 +70,38 @@ impl<'a> Step<'a> {
     }
 
     fn answers(&self) -> bool {
-        among(ANSWERS, self.program)
-            || among("git gh npm pnpm yarn", self.program) && self.has_argument(ANSWERING_SUBCOMMANDS)
+        self.is(ANSWERS) || self.is("git gh npm pnpm yarn") && self.has_argument(ANSWERING_SUBCOMMANDS)
     }
 
     fn fetches(&self) -> bool {
-        let fetching = self.arguments.iter().position(|argument| among(FETCHING_SUBCOMMANDS, argument));
-        let manages = among(PACKAGE_MANAGERS, self.program) || self.arguments.first() == Some(&"pip");
-        among(FETCHES, self.program)
-            || manages
-                && fetching.is_some_and(|at| at == 0 || self.arguments[0] != "run")
-                && !(self.program == "git" && self.has_argument("add"))
+        let manages = self.is(PACKAGE_MANAGERS) || self.has_argument("pip");
+        let is_local = self.has_argument("run") || self.is("git") && self.has_argument("add restore");
+        self.is(FETCHES) || manages && self.has_argument(FETCHING_SUBCOMMANDS) && !is_local
     }
 
     fn shows(&self) -> bool {
-        among(SHOWS, self.program)
-            || among(ANSWERS, self.program)
-            || among(HAS_SUBCOMMANDS, self.program) && self.has_argument(SHOWING_SUBCOMMANDS)
+        self.is(SHOWS) || self.is(ANSWERS) || self.is(HAS_SUBCOMMANDS) && self.has_argument(SHOWING_SUBCOMMANDS)
     }
 }
 
-pub struct Command<'a> {
-    steps: Vec<Step<'a>>,
-    /// The last step whose exit code a pipe, `;`, `||` or `&` throws away.
-    last_hidden: Option<usize>,
+pub struct Command {
+    steps: Vec<Step>,
 }
 
-impl<'a> Command<'a> {
-    /// Splits at the shell's operators outside quotes, and skips here-documents. It need not be exact: a wrong split
-    /// only makes the judge look harder at the output.
-    pub fn parse(line: &'a str) -> Command<'a> {
-        let mut command = Command { steps: Vec::new(), last_hidden: None };
+impl Command {
+    pub fn parse(line: &str) -> Command {
         let line = unwrapped(line.trim());
-        command.read(head(line, READ_BYTES));
-        if line.len() > READ_BYTES {
-            command.read(tail(line, 200).lines().last().unwrap_or(""));
-        }
-        command
-    }
-
-    fn read(&mut self, line: &'a str) {
-        let bytes = line.as_bytes();
-        let (mut start, mut at, mut quote, mut document, mut hides) = (0, 0, None, None, false);
-        while at <= bytes.len() {
-            let byte = bytes.get(at).copied();
-            match (quote, byte) {
-                (Some(b'"') | None, Some(b'\\')) if at + 1 < bytes.len() => at += 1,
-                (Some(open), Some(byte)) => quote = Some(open).filter(|_| open != byte),
-                (None, Some(b'"' | b'\'')) => quote = byte,
-                (None, Some(b'<')) if line[at..].starts_with("<<") => {
-                    let name = line[at + 2..].trim_start_matches(['-', ' ', '"', '\'']);
-                    document = name.split(|c: char| !c.is_alphanumeric() && c != '_').next().filter(|n| !n.is_empty());
-                    at += 1;
-                }
-                (None, Some(b'&')) if line[..at].ends_with('>') || line[at..].starts_with("&>") => {}
-                (None, Some(b'|' | b';' | b'&' | b'\n' | b'(' | b')')) | (_, None) => {
-                    if let Some(step) = Step::parse(&line[start..at]) {
-                        self.last_hidden = self.steps.len().checked_sub(1).filter(|_| hides).or(self.last_hidden);
-                        self.steps.push(step);
-                        hides = false;
-                    }
-                    let chained = line[at..].starts_with("&&");
-                    hides |= !chained && byte != Some(b'(');
-                    at += usize::from(chained);
-                    if let Some(name) = document.take_if(|_| byte == Some(b'\n')) {
-                        at = line[at..].find(&format!("\n{name}")).map_or(line.len(), |end| at + end + name.len());
-                    }
-                    start = at + 1;
-                }
-                _ => {}
+        // What follows a long here-document stands on the last line.
+        let end = if line.len() > READ_BYTES { tail(line, 200).lines().last().unwrap_or("") } else { "" };
+        let (mut steps, mut chained) = (Vec::new(), false);
+        for simple in [head(line, READ_BYTES), end].into_iter().flat_map(simple_commands).take(MAX_STEPS) {
+            chained |= simple.chained;
+            if let Some(step) = Step::of(simple.words, chained) {
+                steps.push(step);
+                chained = false;
             }
-            at += 1;
         }
+        Command { steps }
     }
 
     /// Nothing is built or run: the output is files, logs or listings.
@@ -139,9 +109,9 @@ impl<'a> Command<'a> {
         !self.steps.is_empty() && self.steps.iter().all(Step::shows)
     }
 
-    /// Something is built or run whose failure would still leave exit code 0.
+    /// Something is built or run whose failure a later pipe, `;` or `||` would turn into exit code 0.
     pub fn hides_exit_code(&self) -> bool {
-        self.last_hidden.is_some_and(|last| !self.steps[..=last].iter().all(Step::shows))
+        self.steps.iter().skip_while(|step| step.shows()).skip(1).any(|step| !step.chained)
     }
 
     /// The exit code may be a program's answer to a question.
@@ -156,8 +126,9 @@ impl<'a> Command<'a> {
 
     /// It only installs packages, so whatever fails to build or run is not the project's code.
     pub fn only_installs(&self) -> bool {
-        let installs = |step: &Step| step.fetches() && !among("git docker curl wget ssh", step.program);
-        self.steps.iter().any(installs) && self.steps.iter().all(|step| installs(step) || step.shows())
+        let installs = |step: &Step| step.fetches() && !step.is("git docker curl wget ssh");
+        self.steps.iter().any(installs)
+            && self.steps.iter().all(|step| installs(step) || step.shows() || step.has_argument("version"))
     }
 
     /// Whether the line starts this program.

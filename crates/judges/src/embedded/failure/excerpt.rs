@@ -1,10 +1,12 @@
 //! The part of a tool's output that the judge reads.
 
+use crate::embedded::lexicon::keep_ends;
 use bursar_engine::text::{head, tail};
 
 /// Tools put the first error at the start and their summary at the end.
 const HEAD_BYTES: usize = 3000;
 const TAIL_BYTES: usize = 8000;
+const MAX_LINES: usize = 400;
 const LINE_BYTES: usize = 700;
 const MAX_PADDING_BYTES: usize = 1 << 16;
 
@@ -39,8 +41,10 @@ impl Excerpt {
         } else {
             [output, ""]
         };
-        let lines = parts.into_iter().flat_map(|part| part.split(['\n', '\r'])).map(plain);
-        let mut lines: Vec<String> = lines.filter(|line| !line.is_empty()).collect();
+        let mut lines: Vec<&str> =
+            parts.into_iter().flat_map(|part| part.split(['\n', '\r'])).filter(|line| !line.is_empty()).collect();
+        keep_ends(&mut lines, MAX_LINES);
+        let mut lines: Vec<String> = lines.into_iter().map(plain).filter(|line| !line.is_empty()).collect();
         let (count, mut at, mut exit_code) = (lines.len(), 0, None);
         lines.retain(|line| {
             at += 1;

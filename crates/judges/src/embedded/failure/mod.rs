@@ -5,9 +5,11 @@ mod command;
 mod excerpt;
 mod signs;
 
-use super::linear::sigmoid;
+use super::linear::{Features, Linear, sigmoid};
+use super::models::ModelFile;
 use bursar_engine::judge::{FailureAnswer, FailureQuestion};
 use cause::Evidence;
+pub use cause::RULES;
 use command::Command;
 use excerpt::Excerpt;
 use signs::Sign;
@@ -15,24 +17,41 @@ use signs::Sign;
 /// Ctrl-C, and a pipe that its reader closed early.
 const STOPPED_EXIT_CODES: [i64; 2] = [130, 141];
 
-pub fn judge(question: &FailureQuestion) -> FailureAnswer {
-    let result = ToolResult::read(question);
-    let failed = result.chance_of_failure();
-    let environment = sigmoid(result.evidence.rule_score());
-    let _ = result.evidence.features();
-    FailureAnswer { reasoning: failed * (1.0 - environment), environment: failed * environment, none: 1.0 - failed }
+/// The log odds that a failure lies in the environment.
+pub struct FailureModel(pub Linear<1>);
+
+impl ModelFile for FailureModel {
+    const NAME: &'static str = "failure.bin";
+    const BUILT_IN: &'static [u8] = include_bytes!("../../../models/failure.bin");
+
+    fn parse(bytes: &[u8]) -> Result<FailureModel, String> {
+        Linear::parse(bytes).map(FailureModel)
+    }
 }
 
-struct ToolResult<'a> {
+impl FailureModel {
+    pub fn judge(&self, question: &FailureQuestion) -> FailureAnswer {
+        let result = ToolResult::read(question);
+        let failed = result.chance_of_failure();
+        let [environment] = self.0.score(&result.evidence.features()).map(sigmoid);
+        FailureAnswer { reasoning: failed * (1.0 - environment), environment: failed * environment, none: 1.0 - failed }
+    }
+}
+
+pub fn features(question: &FailureQuestion) -> Features {
+    ToolResult::read(question).evidence.features()
+}
+
+struct ToolResult {
     excerpt: Excerpt,
-    command: Option<Command<'a>>,
+    command: Option<Command>,
     exit_code: Option<i64>,
     is_error: Option<bool>,
     evidence: Evidence,
 }
 
-impl<'a> ToolResult<'a> {
-    fn read(question: &FailureQuestion<'a>) -> ToolResult<'a> {
+impl ToolResult {
+    fn read(question: &FailureQuestion) -> ToolResult {
         let excerpt = Excerpt::of(question.output);
         let command = question.command.filter(|line| !line.is_empty()).map(Command::parse);
         let exit_code = question.exit_code.or(excerpt.exit_code.filter(|_| question.is_error != Some(false)));
@@ -51,7 +70,7 @@ impl<'a> ToolResult<'a> {
         }
     }
 
-    fn command_is(&self, test: fn(&Command<'a>) -> bool) -> bool {
+    fn command_is(&self, test: fn(&Command) -> bool) -> bool {
         self.command.as_ref().is_some_and(test)
     }
 
@@ -62,15 +81,21 @@ impl<'a> ToolResult<'a> {
     /// A program's own complaint, as in `cat: a.txt: No such file or directory`.
     fn program_complains(&self) -> bool {
         let is_run = |name: &str| {
-            name.ends_with("sh") && name.len() < 10 || self.command.as_ref().is_some_and(|command| command.runs(name))
+            name == "(eval)"
+                || name.ends_with("sh") && name.len() < 10
+                || self.command.as_ref().is_some_and(|command| command.runs(name))
         };
-        self.excerpt.lines.iter().any(|line| {
-            let name = line.split_once(':').map_or("", |(name, _)| name);
-            !name.is_empty()
-                && !name.contains(['.', ' '])
-                && (is_run(name) || name == "fatal")
-                && !line.ends_with("Broken pipe")
-        })
+        let refusals = ["network", "credentials", "service", "container", "usage"];
+        let refuses = self.exit_code.is_some()
+            && self.excerpt.lines.first().is_some_and(|line| cause::opens_with(line, &refusals));
+        refuses
+            || self.excerpt.lines.iter().any(|line| {
+                let name = line.split_once(':').map_or("", |(name, _)| name);
+                !name.is_empty()
+                    && !name.contains(['.', ' '])
+                    && (is_run(name) || name == "fatal")
+                    && !line.ends_with("Broken pipe")
+            })
     }
 
     /// The call is flagged, but was stopped from outside or only gave "no" for an answer.
@@ -93,7 +118,11 @@ impl<'a> ToolResult<'a> {
     fn was_stopped(&self) -> bool {
         let lines = &self.excerpt.lines;
         self.evidence.has("stopped")
-            && lines.first().into_iter().chain(lines.last()).any(|line| cause::says_stopped(line))
+            && lines
+                .first()
+                .into_iter()
+                .chain(lines.last())
+                .any(|line| !line.contains("Error:") && cause::opens_with(line, &["stopped"]))
     }
 
     fn timed_out(&self) -> bool {
@@ -115,15 +144,12 @@ impl<'a> ToolResult<'a> {
             return self.excerpt.lines.len() <= 3 && self.program_complains();
         }
         let is_brief = self.excerpt.lines.len() <= 4;
-        let strongest_cue = ["environment", "reasoning"]
-            .into_iter()
-            .filter_map(|sort| self.evidence.strength(sort))
-            .fold(0.0, f32::max);
+        let strongest_cue = self.evidence.strongest_in_output();
         !self.was_stopped()
             && match self.sign() {
                 Sign::Verdict | Sign::Crash => true,
-                Sign::Hint => is_brief || strongest_cue >= 3.0,
-                Sign::Nothing => is_brief && strongest_cue >= 3.5,
+                Sign::Hint => is_brief || strongest_cue >= 3.5,
+                Sign::Nothing => is_brief && strongest_cue >= 4.5,
             }
     }
 }

@@ -4,6 +4,8 @@ use super::excerpt::{Excerpt, is_quotation};
 use memchr::memmem::FinderRev;
 use std::sync::LazyLock;
 
+const CLOSING_BYTES: usize = 1200;
+
 /// How surely output shows a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sign {
@@ -42,7 +44,9 @@ pub fn strongest(excerpt: &Excerpt) -> Sign {
         return Sign::Verdict;
     }
     let success = last(Sign::Nothing);
-    [Sign::Crash, Sign::Hint].into_iter().find(|&sign| last(sign) > success).unwrap_or(Sign::Nothing)
+    // A program that goes on at length after an error has got over it.
+    let recovered = success.max(shapes.len().checked_sub(CLOSING_BYTES));
+    [Sign::Crash, Sign::Hint].into_iter().find(|&sign| last(sign) > recovered).unwrap_or(Sign::Nothing)
 }
 
 /// The tool's own lines in the form of the patterns: one space of indentation at most, and numbers as `0` or `%`.

@@ -1,17 +1,22 @@
 //! Tells a person's own words from what they pasted or quoted.
 
+use crate::embedded::lexicon::keep_ends;
 use bursar_engine::text::{head, tail};
 
 /// A request stands before or after what is pasted.
-const HEAD_BYTES: usize = 6000;
-const TAIL_BYTES: usize = 2500;
+const HEAD_BYTES: usize = 4500;
+const TAIL_BYTES: usize = 2000;
+const MAX_LINES: usize = 240;
+const MAX_CLAUSES: usize = 240;
 const MAX_QUOTATION_BYTES: usize = 200;
-/// Stands for a name, path or quotation among the person's words.
+/// What stands for a name, a path or a quotation among the person's words.
 const NAME: &str = " xname ";
+const QUOTATION: &str = " xquote ";
+const DOCUMENT: &str = " doc ";
 
-const CLAUSE_ENDS: [char; 11] = ['\n', ';', '?', '!', '。', '；', '？', '！', '，', '：', '—'];
-const JOINERS: [&str; 12] =
-    [". ", ", ", ": ", " - ", " and then ", " then ", " and also ", " but ", "然后", "并且", "顺便", "另外"];
+const CLAUSE_ENDS: [char; 12] = ['\n', ';', ':', '?', '!', '。', '；', '？', '！', '，', '：', '—'];
+const JOINERS: [&str; 11] =
+    [". ", ", ", " - ", " and then ", " then ", " and also ", " but ", "然后", "并且", "顺便", "另外"];
 
 #[derive(Default)]
 pub struct Prose {
@@ -25,6 +30,7 @@ pub struct Prose {
 
 impl Prose {
     pub fn of(prompt: &str) -> Prose {
+        let prompt = prompt.trim_start_matches('\u{feff}');
         let parts = if prompt.len() > HEAD_BYTES + TAIL_BYTES {
             let (start, end) = (head(prompt, HEAD_BYTES), tail(prompt, TAIL_BYTES));
             [start, end.split_once('\n').map_or(end, |(_, whole_lines)| whole_lines)]
@@ -35,7 +41,8 @@ impl Prose {
         for (part, is_end) in parts.into_iter().zip([false, true]) {
             // The end is read on its own, so an odd fence in it closes a block.
             let mut fenced = is_end && part.lines().filter(|line| is_fence(line)).count() % 2 == 1;
-            let lines: Vec<&str> = part.lines().filter(|line| !line.trim().is_empty()).collect();
+            let mut lines: Vec<&str> = part.lines().filter(|line| !line.trim().is_empty()).collect();
+            keep_ends(&mut lines, MAX_LINES);
             for (at, line) in lines.iter().enumerate() {
                 fenced ^= is_fence(line);
                 let is_between_pasted =
@@ -68,7 +75,7 @@ impl Prose {
             match quoted {
                 Some(text) => {
                     self.quote(&text.replace(['_', '/'], " "));
-                    self.own.push_str(if is_document(text) { " doc " } else { NAME });
+                    self.own.push_str(stand_in(text));
                 }
                 None => self.own.push(first),
             }
@@ -78,10 +85,11 @@ impl Prose {
     }
 
     pub fn clauses(&self) -> Vec<&str> {
-        let mut clauses: Vec<&str> = self.own.split(CLAUSE_ENDS).collect();
+        let mut clauses: Vec<&str> = self.own.split_inclusive(CLAUSE_ENDS).collect();
         for joiner in JOINERS.into_iter().filter(|joiner| self.own.contains(joiner)) {
             clauses = clauses.into_iter().flat_map(|clause| clause.split(joiner)).collect();
         }
+        keep_ends(&mut clauses, MAX_CLAUSES);
         clauses
     }
 
@@ -132,6 +140,9 @@ fn is_pasted(line: &str) -> bool {
         "npm ",
         "error",
         "warning:",
+        "==",
+        "#0",
+        "#1",
         "E  ",
     ];
     let levels = ["INFO", "WARN", "DEBUG", "ERROR", "FATAL", "TRACE", "FAIL", "PASS"];
@@ -160,10 +171,16 @@ fn name(text: &str) -> Option<&str> {
     let bytes = name.as_bytes();
     let is_camel = bytes.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     let is_dotted = bytes.windows(3).any(|three| three[1] == b'.' && three[2].is_ascii_alphabetic());
-    (name.len() > 3 && (is_camel || is_dotted || name.contains(['_', '\\']) || name.matches('/').count() > 1))
+    let is_option = name.starts_with("--") || name.starts_with('.');
+    (name.len() > 3
+        && (is_camel || is_dotted || is_option || name.contains(['_', '\\']) || name.matches('/').count() > 1))
         .then_some(name)
 }
 
-fn is_document(name: &str) -> bool {
-    [".md", ".mdx", ".rst", ".adoc"].iter().any(|extension| name.trim_end_matches(['`', '"']).ends_with(extension))
+fn stand_in(text: &str) -> &'static str {
+    match text.trim_matches('`') {
+        name if [".md", ".mdx", ".rst", ".adoc"].iter().any(|extension| name.ends_with(extension)) => DOCUMENT,
+        name if name.starts_with(['"', '\'', '“', '「', '‘', '《']) => QUOTATION,
+        _ => NAME,
+    }
 }
