@@ -21,6 +21,9 @@ const CHEAP: [&str; 6] = [
 ];
 const DEAR: [&str; 2] = ["gpt-5-mini@high", "claude-opus-4-8"];
 
+/// Fewer runs on either side of a trigger give no honest interval.
+const FEWEST_RUNS: usize = 8;
+
 #[derive(Clone, Copy, Debug)]
 enum Trigger {
     FlaggedErrors(usize),
@@ -178,7 +181,9 @@ pub fn compare(job: &Job, tasks: &[Outcomes]) -> anyhow::Result<()> {
                 )
             })
         });
-        let warns_others = bootstrap(&others, |runs| excess_failures(runs.iter().copied(), at));
+        let fired = others.iter().filter(|run| run.fired[at].is_some()).count();
+        let comparable = if fired.min(others.len() - fired) < FEWEST_RUNS { &[] } else { &others[..] };
+        let warns_others = bootstrap(comparable, |runs| excess_failures(runs.iter().copied(), at));
         say(format_args!(
             "| {trigger:?} | {fires:.0} | {warns:.0} | {high:.1} | {strong:.1} | {warns_others:.0} | {:.1} |",
             people[at]

@@ -60,6 +60,9 @@ impl Evidence {
         {
             evidence.add(&THROWN_IN_DEPENDENCY, 1.0);
         }
+        if evidence.cues.first().is_some_and(|cue| cue.group.name == INSTALLING.name) {
+            evidence.cues.retain(|cue| !cue.group.is(&["compile", "exception", "test", "place"]));
+        }
         match exit_code {
             Some(127 | 9009) if !evidence.has("reasoning") => evidence.add(&MISSING_PROGRAM, 1.0),
             Some(124 | 137 | 143) => evidence.add(&KILLED, 1.0),
