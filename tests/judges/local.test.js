@@ -135,3 +135,16 @@ for (const [name, local, reply, message] of FAILURES) {
     assert.deepEqual([code, stdout], [2, ""]);
   });
 }
+
+test("doctor makes one real call and explains a failure", async (context) => {
+  const server = await JudgeServer.start(context);
+  const user = new User(context, { judge: "local", local: { url: server.url } });
+  assert.match((await user.run(["doctor"])).stdout, /ok +The local judge works/);
+  assert.equal(server.requests.length, 1);
+
+  server.interfere = () => ({ body: { choices: [{}] } });
+  const { code, stdout } = await user.run(["doctor"]);
+
+  assert.match(stdout, /FAULT +The local judge failed: the reply has no log-probabilities/);
+  assert.equal(code, 1);
+});
