@@ -38,7 +38,10 @@ impl Decoders {
                 anyhow!("an entry of this session cannot be read ({error}). Update bursar, or start a new session")
             })?;
         }
-        changes.extend(shown.into_iter().flatten().map(|shown| Change::Show { id: shown.id, text: Some(shown.text) }));
+        // New replacements were in force for the requests among these entries, whose usage is read against them.
+        let place = if reset { changes.len() } else { 0 };
+        let shown = shown.into_iter().flatten().map(|shown| Change::Show { id: shown.id, text: Some(shown.text) });
+        changes.splice(place..place, shown);
         Ok(Update { run, reset, changes })
     }
 
