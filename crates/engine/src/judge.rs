@@ -15,7 +15,7 @@ pub trait Judge {
     fn failure(&self, question: &FailureQuestion) -> Judged<FailureAnswer>;
 
     /// For each candidate and each of its blocks, the worth of keeping the block: how much of it the agent is
-    /// expected to need. Only ratios matter, since the engine ranks under a budget.
+    /// expected to need. For a remote judge only ratios matter: the engine ranks its answers under a budget.
     fn keep(&self, question: &KeepQuestion) -> Judged<Vec<Vec<f32>>>;
 
     /// Whether a question costs time or money, so that the engine should space them out.

@@ -21,6 +21,12 @@ pub struct Meter {
     real_growth: f64,
     estimated_growth: f64,
     misses_in_a_row: u32,
+    /// The least that a request has held beyond the estimate for its messages.
+    before_messages: Option<u32>,
+    /// Requests since bursar last changed the start of the prompt.
+    unbroken: u32,
+    /// The longest pause that this model's cache was seen to outlast.
+    outlasted: Millis,
     /// bursar has changed the start of the prompt since the last request.
     broken: bool,
     level_changed: bool,
@@ -50,9 +56,14 @@ impl Meter {
             Some(last) if last.reply == reading.reply => return self.last = Some(last),
             Some(last) if last.model == reading.model => {
                 let before = last.usage.context();
-                if !self.broken && context > before && reading.estimate > last.estimate {
+                // Reasoning grows the context unseen, so only steps that are mostly tool output tell the scale.
+                let estimated = reading.estimate.saturating_sub(last.estimate);
+                if !self.broken && context > before && estimated >= last.usage.output.saturating_mul(4).max(300) {
                     self.real_growth += f64::from(context - before);
-                    self.estimated_growth += f64::from(reading.estimate - last.estimate);
+                    self.estimated_growth += f64::from(estimated);
+                }
+                if before >= CACHEABLE_TOKENS && f64::from(reading.usage.cache_read) >= 0.95 * f64::from(before) {
+                    self.outlasted = self.outlasted.max(reading.time - last.time);
                 }
                 if self.level_changed && !self.broken && before >= CACHEABLE_TOKENS {
                     self.level_keeps_cache = f64::from(reading.usage.cache_read) >= 0.95 * f64::from(before);
@@ -63,9 +74,11 @@ impl Meter {
                     self.misses_in_a_row += 1;
                 }
             }
-            _ => (self.misses_in_a_row, self.level_keeps_cache) = (0, false),
+            _ => (self.misses_in_a_row, self.outlasted, self.level_keeps_cache) = (0, 0, false),
         }
-        self.requests += 1;
+        let beyond = context.saturating_sub(self.scaled(reading.estimate));
+        self.before_messages = Some(self.before_messages.map_or(beyond, |least| least.min(beyond)));
+        (self.requests, self.unbroken) = (self.requests + 1, self.unbroken + 1);
         (self.last, self.broken, self.level_changed) = (Some(reading), false, false);
     }
 
@@ -93,7 +106,10 @@ impl Meter {
 
     /// Whether the next request would miss the cache whatever bursar did.
     pub fn is_cold(&self, model: &Model, now: Millis) -> bool {
-        let warm = |last: &Reading| last.model == model.id && now - last.time <= price::cache_lifetime(model);
+        let stated = price::cache_lifetime(model);
+        // A cache that has clearly outlasted its stated life is of a longer kind: the next one up lasts an hour.
+        let lifetime = if self.outlasted > stated * 3 / 2 { (self.outlasted * 2).max(3_600_000) } else { stated };
+        let warm = |last: &Reading| last.model == model.id && now - last.time <= lifetime;
         !self.last.as_ref().is_some_and(warm)
     }
 
@@ -112,19 +128,28 @@ impl Meter {
         self.misses_in_a_row < MISSES_WITHOUT_CACHE
     }
 
+    /// The system prompt and the tools.
+    pub fn before_messages(&self) -> u32 {
+        self.before_messages.unwrap_or(0)
+    }
+
+    pub fn requests_unbroken(&self) -> u32 {
+        self.unbroken
+    }
+
     pub fn prefix_changed(&self) -> bool {
         self.broken
     }
 
     pub fn note_prefix_change(&mut self) {
-        self.broken = true;
+        (self.broken, self.unbroken) = (true, 0);
     }
 
     pub fn note_level_change(&mut self) {
         self.level_changed = true;
     }
 
-    fn scale(&self) -> f64 {
+    pub fn scale(&self) -> f64 {
         ((self.real_growth + PRIOR_TOKENS) / (self.estimated_growth + PRIOR_TOKENS)).clamp(0.5, 2.0)
     }
 }

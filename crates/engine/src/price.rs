@@ -7,6 +7,9 @@ use bursar_protocol::transcript::Usage;
 /// Stands in where a model shows no price, so that moves can still be compared. Never shown as dollars.
 pub const RELATIVE: Price = Price { input: 1.0, output: 4.0, cache_read: 0.1, cache_write: 1.0 };
 
+/// Where a cache hits only at marked points, no more is taken to lie before the first message and outlast an edit.
+pub const MAX_SYSTEM_TOKENS: u32 = 25_000;
+
 /// USD for one token.
 #[derive(Clone, Copy, Debug)]
 pub struct Rates {
@@ -18,6 +21,29 @@ pub struct Rates {
 
 pub fn is_priced(model: &Model) -> bool {
     model.price != Price::default()
+}
+
+/// A model without a price is taken to run on the user's machine, unless its provider sells subscriptions, for which
+/// hosts show no price either.
+pub fn is_local(model: &Model) -> bool {
+    const SUBSCRIPTIONS: [&str; 6] =
+        ["anthropic", "github-copilot", "openai", "openai-codex", "opencode", "opencode-go"];
+    let provider = model.provider();
+    !is_priced(model)
+        && !SUBSCRIPTIONS.contains(&provider)
+        && !provider.contains("-coding")
+        && !provider.contains("-plan")
+}
+
+/// The model at the prices of this hour. OpenCode Go lists DeepSeek's off-peak ones.
+pub fn in_force(mut model: Model, now: Millis) -> Model {
+    if model.provider() == "opencode-go" && model.name().contains("deepseek") && is_deepseek_peak(now) {
+        for price in model.long_prompt_prices.iter_mut().map(|tier| &mut tier.price).chain([&mut model.price]) {
+            let Price { input, output, cache_read, cache_write } = price;
+            [input, output, cache_read, cache_write].into_iter().for_each(|usd| *usd *= 2.0);
+        }
+    }
+    model
 }
 
 /// A long prompt reprices the whole request.

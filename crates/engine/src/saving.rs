@@ -10,6 +10,7 @@ use crate::transcript::Transcript;
 use bursar_protocol::config::Job;
 use bursar_protocol::model::Model;
 use bursar_protocol::surface::RECALL_TOOL;
+use bursar_protocol::transcript::Usage;
 use serde::{Deserialize, Serialize};
 
 /// The ids of the calls that fetched set-aside text again: recalls, and reads of a file whose last read was pruned.
@@ -23,16 +24,21 @@ impl ReadBack {
         self.0.iter().filter_map(|id| transcript.position(id)).map(whole).sum()
     }
 
-    /// A request that did nothing but fetch text again would not have been made without bursar.
-    pub fn charge(&self, transcript: &Transcript, reply: &str, mut spend: Spend) -> Spend {
-        let after = transcript.position(reply).map_or(&[][..], |at| &transcript.items()[at + 1..]);
-        let mut calls = after.iter().take_while(|item| item.call().is_some()).peekable();
-        if calls.peek().is_some() && calls.all(|call| self.0.contains(&call.id)) {
-            spend.saving.recalls += spend.usd.unwrap_or(0.0) + spend.saving.net();
-            spend.set_aside_tokens = -i64::from(spend.usage.context());
-        }
-        spend
+    /// Whether the latest step did nothing but fetch text again.
+    pub fn fills_last_step(&self, transcript: &Transcript) -> bool {
+        let after = transcript.last_reply().map_or(&[][..], |at| &transcript.items()[at + 1..]);
+        let mut calls = after.iter().filter(|item| item.call().is_some()).peekable();
+        calls.peek().is_some() && calls.all(|call| self.0.contains(&call.id))
     }
+}
+
+/// Without bursar, the request `before` would have brought this one's reply, and this one would not have been made.
+pub fn charge_as_extra(spend: &mut Spend, model: &Model, before: &Usage) {
+    let more_output = f64::from(spend.usage.output) - f64::from(before.output);
+    let without = more_output * price::price_at(model, spend.usage.context()).output / 1e6;
+    spend.saving.avoided = 0.0;
+    spend.saving.recalls = spend.usd.unwrap_or(0.0) - spend.saving.rewrites - without;
+    spend.set_aside_tokens = -i64::from(spend.usage.context());
 }
 
 /// Looks at the item that was appended last.

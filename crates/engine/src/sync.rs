@@ -14,7 +14,7 @@ pub fn apply(cx: &mut Context, afresh: bool, changes: Vec<Change>) {
     if afresh {
         cx.view.transcript = Transcript::default();
     }
-    let (mut pruned, mut spends, mut requests) = (Vec::new(), Vec::new(), 0);
+    let (mut pruned, mut requests) = (Vec::new(), 0);
     for change in changes {
         match change {
             Change::Append { id, event } => {
@@ -22,7 +22,7 @@ pub fn apply(cx: &mut Context, afresh: bool, changes: Vec<Change>) {
                 if let Event::Assistant(reply) = &event {
                     requests += 1;
                     if is_new {
-                        spends.extend(bill(cx, &id, reply).map(|spend| (id.clone(), spend)));
+                        bill(cx, &id, reply);
                     }
                 }
                 cx.view.transcript.append(id, event);
@@ -33,9 +33,6 @@ pub fn apply(cx: &mut Context, afresh: bool, changes: Vec<Change>) {
             Change::Show { id, text } => pruned.extend(cx.view.transcript.show(&id, text).is_some().then_some(id)),
             Change::KeepFrom { id } => cx.view.transcript.keep_from(&id),
         }
-    }
-    for (reply, spend) in spends {
-        cx.records.push(Record::Spend(cx.common.read_back.charge(&cx.view.transcript, &reply, spend)));
     }
     if afresh {
         let items = cx.view.transcript.items();
@@ -71,10 +68,10 @@ fn reading(cx: &Context, id: &str, reply: &Reply, estimate: u32) -> Option<Readi
     })
 }
 
-fn bill(cx: &mut Context, id: &str, reply: &Reply) -> Option<Spend> {
-    let reading = reading(cx, id, reply, cx.view.transcript.tokens())?;
+fn bill(cx: &mut Context, id: &str, reply: &Reply) {
+    let Some(reading) = reading(cx, id, reply, cx.view.transcript.tokens()) else { return };
     let model = cx.view.describe(&reading.model);
-    let spend = Spend {
+    let mut spend = Spend {
         set_aside_tokens: i64::from(reading.set_aside) - i64::from(reading.read_back),
         saving: saving::estimate(&model, &cx.common.meter, &reading),
         ..Spend::new(
@@ -85,6 +82,9 @@ fn bill(cx: &mut Context, id: &str, reply: &Reply) -> Option<Spend> {
             price::usd(&model, &reading.usage),
         )
     };
+    if let Some(last) = cx.common.meter.last().filter(|_| cx.common.read_back.fills_last_step(&cx.view.transcript)) {
+        saving::charge_as_extra(&mut spend, &model, &last.usage);
+    }
+    cx.records.push(Record::Spend(spend));
     cx.common.meter.observe(reading);
-    Some(spend)
 }

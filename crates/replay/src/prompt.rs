@@ -7,9 +7,6 @@ use bursar_protocol::model::Model;
 use bursar_protocol::transcript::Usage;
 use std::collections::BTreeMap;
 
-/// No more is taken to lie before the first message, whatever else the first request held.
-const MAX_SYSTEM_TOKENS: u32 = 25_000;
-
 /// A tool output. All figures are real tokens.
 #[derive(Clone, Copy)]
 struct Output {
@@ -49,7 +46,7 @@ impl Prompt {
         let said: u32 = step.iter().map(|item| item.tokens() - item.output_tokens()).sum();
         let estimate = f64::from(step.iter().map(Item::output_tokens).sum::<u32>()) * scale;
         if self.context == 0 {
-            self.system = usage.context().saturating_sub(said + estimate as u32).min(MAX_SYSTEM_TOKENS);
+            self.system = usage.context().saturating_sub(said + estimate as u32).min(price::MAX_SYSTEM_TOKENS);
         } else if context < before {
             self.shrink(before, context);
         }

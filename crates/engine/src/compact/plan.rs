@@ -82,6 +82,18 @@ pub fn untouchable(item: &Item) -> Option<Why> {
 
 /// Fits the outputs at the positions `old` into `budget`, starting from their originals.
 pub fn plan(items: &[Item], old: &[usize], budget: Budget, goal: &str, judge: &dyn Judge) -> Result<Plan, JudgeError> {
+    plan_above(items, old, budget, 0.0, goal, judge)
+}
+
+/// As [`plan`], but room is left unused sooner than spent on blocks worth less than `floor` for each unit of it.
+pub fn plan_above(
+    items: &[Item],
+    old: &[usize],
+    budget: Budget,
+    floor: f32,
+    goal: &str,
+    judge: &dyn Judge,
+) -> Result<Plan, JudgeError> {
     let files = Files::of(items);
     let working = working_reads(items, &files, goal);
     let mut plan = Plan::default();
@@ -139,7 +151,7 @@ pub fn plan(items: &[Item], old: &[usize], budget: Budget, goal: &str, judge: &d
                 later_marker: marker_line(false),
             }
         });
-    let kept = select(&offers.collect::<Vec<_>>(), budget.limit().saturating_sub(minimum));
+    let kept = select(&offers.collect::<Vec<_>>(), budget.limit().saturating_sub(minimum), floor);
     for ((candidate, (place, handle, outdated)), kept) in candidates.iter().zip(&places).zip(kept) {
         plan.outputs[*place].text =
             with_gaps(items[candidate.item].output(), handle, &candidate.blocks, &kept, *outdated);

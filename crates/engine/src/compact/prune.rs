@@ -1,11 +1,11 @@
 //! Sets old output aside on bursar's own initiative.
 
-use super::plan::{Budget, old_outputs, plan};
+use super::plan::{Budget, old_outputs, plan_above};
 use super::{originals, policy, signed};
 use crate::context::Context;
 use crate::item::Item;
 use crate::text::estimate_tokens;
-use crate::wording;
+use crate::{price, wording};
 use bursar_protocol::config::Job;
 use bursar_protocol::effect::Effect;
 use bursar_protocol::wire::{ProviderError, Replacement};
@@ -54,13 +54,14 @@ impl Pruning {
         // Whatever comes of it, the same batch is not tried at every step.
         self.ranked_through = proposal.outputs.last().map(|&at| items[at].id.clone());
         let budget = Budget::Tokens(proposal.budget as usize);
-        let plan = match plan(items, &proposal.outputs, budget, prompt.unwrap_or(""), cx.world.judge) {
-            Ok(plan) => plan,
-            Err(error) => {
-                cx.decide(Job::Compact, "skip", format!("{}, but the judge failed: {error}", proposal.reason));
-                return;
-            }
-        };
+        let plan =
+            match plan_above(items, &proposal.outputs, budget, proposal.floor, prompt.unwrap_or(""), cx.world.judge) {
+                Ok(plan) => plan,
+                Err(error) => {
+                    cx.decide(Job::Compact, "skip", format!("{}, but the judge failed: {error}", proposal.reason));
+                    return;
+                }
+            };
         let (mut outputs, mut changed, mut freed) = (Vec::new(), Vec::new(), 0);
         for planned in plan.outputs {
             let item = &items[planned.item];
@@ -71,7 +72,8 @@ impl Pruning {
                 changed.push(item);
             }
         }
-        let Some(freed) = u32::try_from(freed).ok().filter(|freed| *freed > 0) else { return };
+        let Some(freed) = u32::try_from(freed).ok().filter(|freed| *freed >= proposal.least_freed) else { return };
+        let expected_usd = proposal.gain.filter(|_| price::is_priced(&cx.view.model));
         if let Err(error) = cx.archive(originals::missing(cx, changed)) {
             cx.decide(Job::Compact, "skip", format!("{}, but the archive failed: {error}", proposal.reason));
             return;
@@ -81,7 +83,7 @@ impl Pruning {
         cx.decide(Job::Compact, "prune", proposal.reason)
             .with("outputs", count)
             .with("freedTokens", freed)
-            .with("expectedUsd", proposal.usd)
+            .with("expectedUsd", expected_usd)
             .with("judge", plan.judged_by);
         self.replace(cx, outputs, voided);
     }

@@ -51,7 +51,7 @@ impl Offer {
 }
 
 /// Which blocks stay, given `spare` room beyond one whole-output marker for each offer.
-pub fn select(offers: &[Offer], spare: usize) -> Vec<Vec<bool>> {
+pub fn select(offers: &[Offer], spare: usize, least_density: f32) -> Vec<Vec<bool>> {
     let start = |offer: &Offer| Choice { kept: vec![false; offer.sizes.len()], gaps: 1, untouched: true };
     let mut choices: Vec<Choice> = offers.iter().map(start).collect();
     let mut spare = isize::try_from(spare).unwrap_or(isize::MAX);
@@ -81,14 +81,14 @@ pub fn select(offers: &[Offer], spare: usize) -> Vec<Vec<bool>> {
     let all =
         choices.iter().enumerate().flat_map(|(at, choice)| (0..choice.kept.len()).map(move |b| rank(choice, at, b)));
     let mut queue: BinaryHeap<_> = all.collect();
-    while let Some(queued @ (_, _, at, Reverse(block))) = queue.pop() {
+    while let Some(queued @ (is_last_of_preferred, density, at, Reverse(block))) = queue.pop() {
         let choice = &mut choices[at];
         // A block is queued again whenever its rank changes.
         if choice.kept[block] || rank(choice, at, block) < queued {
             continue;
         }
         let (gaps, size) = offers[at].adding(choice, block);
-        if size > spare {
+        if size > spare || density < least_density.to_bits() && !is_last_of_preferred {
             continue;
         }
         spare = spare.saturating_sub(size);

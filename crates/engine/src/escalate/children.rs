@@ -81,7 +81,7 @@ impl Children {
         let Some(run) = self.runs.get_mut(&number) else { return };
         run.observe(event);
         if let Some(usage) = event.as_reply().and_then(|reply| reply.usage).filter(|usage| usage.context() > 0) {
-            let usd = price::usd(&cx.view.describe(&run.model), &usage);
+            let usd = price::usd(&price::in_force(cx.view.describe(&run.model), cx.world.now), &usage);
             self.usd += usd.unwrap_or(0.0);
             cx.records.push(Record::Spend(Spend::new(cx.world.now, Spender::Child, run.model.clone(), usage, usd)));
         }
@@ -168,9 +168,9 @@ impl Children {
     fn attempt(&mut self, cx: &mut Context, tiers: &Tiers, order: Order, work: Work) -> Result<(), Refusal> {
         let (caps, parallel) = (&cx.config().escalate, order.cause == Cause::Parallel);
         let (tier, model) = choose(cx, tiers, &order, &work)?;
-        let model = cx.view.describe(&model);
-        // A model without a price is taken for a local one, which serves one conversation at a time.
-        let at_once = if price::is_priced(&model) { caps.max_concurrent_children.0 as usize } else { 1 };
+        let model = price::in_force(cx.view.describe(&model), cx.world.now);
+        // A local model serves one conversation at a time.
+        let at_once = if price::is_local(&model) { 1 } else { caps.max_concurrent_children.0 as usize };
         if self.starts >= caps.max_child_starts.0 {
             return Err(Refusal::Starts(self.starts));
         }

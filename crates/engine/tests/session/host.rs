@@ -3,7 +3,7 @@
 use bursar_engine::archive::{Archive, ArchiveError, MemoryArchive, Original};
 use bursar_engine::item::Item;
 use bursar_engine::judge::*;
-use bursar_engine::ledger::{Decision, Mark, Record};
+use bursar_engine::ledger::{Decision, Mark, Record, Spend};
 use bursar_engine::{Input, Session, Update, World};
 use bursar_protocol::Millis;
 use bursar_protocol::config::{Config, Job};
@@ -100,6 +100,7 @@ pub struct Host {
     pub marks: Vec<Mark>,
     pub now: Millis,
     pub decisions: Vec<Decision>,
+    pub spends: Vec<Spend>,
     /// Every effect so far.
     pub effects: Vec<Effect>,
     /// What the model sees.
@@ -177,6 +178,7 @@ impl Host {
             marks: Vec::new(),
             now: NOON,
             decisions: Vec::new(),
+            spends: Vec::new(),
             effects: Vec::new(),
             context: Vec::new(),
             signs_thinking: false,
@@ -319,8 +321,10 @@ impl Host {
         let outcome = self.engine.handle(&mut world, input);
         self.marks = world.marks;
         for record in outcome.records {
-            if let Record::Decision(decision) = record {
-                self.decisions.push(decision);
+            match record {
+                Record::Decision(decision) => self.decisions.push(decision),
+                Record::Spend(spend) => self.spends.push(spend),
+                _ => {}
             }
         }
         outcome.effects.iter().for_each(|effect| self.apply(effect));
