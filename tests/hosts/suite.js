@@ -53,7 +53,16 @@ async function play({ run, settings = {}, mayReject }, driver, provider, context
   });
   const open = async (options = {}) => track(await driver.open({ sandbox, provider, ...options }));
   const fork = async (session) => track(await session.fork());
-  await run({ context, open, fork, provider, sandbox, tools: driver.tools, can: driver.can });
+  await run({
+    context,
+    open,
+    fork,
+    provider,
+    sandbox,
+    tools: driver.tools,
+    can: driver.can,
+    database: driver.DATABASE,
+  });
   const rejections = provider.requests.flatMap((request) => request.rejected ?? []);
   if (!mayReject) assert.deepEqual(rejections, []);
 }

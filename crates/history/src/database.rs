@@ -67,7 +67,7 @@ impl Database {
             Format::OpencodeV1 => opencode_v1::billed(self, &id)?,
             _ => opencode_v2::billed(self, &id)?,
         };
-        Ok(Spending { id, format, directory, parent, created, requests })
+        Ok(Spending { id, format, directory, parent, created, is_fork: false, requests })
     }
 
     /// Parses each row of a query for a session's ids and JSON.

@@ -12,6 +12,8 @@ pub struct Spending {
     /// For a child, the session that started it.
     pub parent: Option<String>,
     pub created: Millis,
+    /// Where the host records it. Elsewhere a fork shows by requests older than itself.
+    pub is_fork: bool,
     /// Also those on abandoned branches, and a fork's copies of its origin's.
     pub requests: Vec<Billed>,
 }

@@ -178,8 +178,12 @@ fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, 
 pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Millis>, D::Error> {
     // As milliseconds this is in 1973 and as seconds in the year 5138, so no real session is ambiguous.
     const FIRST_MILLIS: f64 = 1e11;
+    const YEAR_9000: f64 = 2.2e14;
     match Value::deserialize(deserializer)? {
         Value::Null => Ok(None),
+        Value::Number(number) if number.as_f64().is_none_or(|n| !(0.0..YEAR_9000).contains(&n)) => {
+            Err(D::Error::custom(format!("{number} is not a time in seconds or milliseconds since 1970")))
+        }
         Value::Number(number) => Ok(number.as_f64().map(|n| if n < FIRST_MILLIS { n * 1e3 } else { n } as Millis)),
         Value::String(text) => match text.parse::<jiff::Timestamp>() {
             Ok(time) => Ok(Some(time.as_millisecond())),

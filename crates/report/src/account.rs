@@ -18,6 +18,8 @@ pub struct Account {
     pub decisions: Vec<Decision>,
     /// Its times only give the order.
     pub undated: bool,
+    /// Requests before this time may be a fork's copies.
+    pub copies_before: Millis,
 }
 
 impl Account {
@@ -50,7 +52,7 @@ pub fn drop_copies(accounts: &mut [Account]) {
     for account in accounts {
         let mut copied_until = None;
         account.spends.retain(|spend| {
-            let is_copy = seen.contains(&(spend.time, spend.usage));
+            let is_copy = spend.time < account.copies_before && seen.contains(&(spend.time, spend.usage));
             copied_until = is_copy.then_some(spend.time).or(copied_until);
             !is_copy
         });

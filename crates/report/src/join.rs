@@ -6,7 +6,7 @@ use bursar_history::spending::{Billed, Spending};
 use bursar_protocol::Millis;
 use bursar_protocol::transcript::Usage;
 use bursar_store::{Filter, Store, StoreError};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -32,13 +32,20 @@ pub fn accounts(
 
 fn of_history(mut history: Vec<Spending>) -> Vec<Account> {
     // A parent comes before its children, and an origin before its forks.
-    history.sort_by_key(|session| session.created);
+    history.sort_by_key(|session| (session.created, session.is_fork));
     let (mut accounts, mut places) = (Vec::<Account>::new(), FxHashMap::<String, usize>::default());
-    for Spending { id, format, directory, parent, requests, .. } in history {
+    for Spending { id, format, directory, parent, created, is_fork, requests } in history {
         let root = parent.as_ref().and_then(|parent| places.get(parent)).copied();
         let place = *places.entry(id.clone()).or_insert_with(|| {
             root.unwrap_or_else(|| {
-                accounts.push(Account { id, host: format.name().into(), project: directory, ..Account::default() });
+                let copies_before = if is_fork { Millis::MAX } else { created };
+                accounts.push(Account {
+                    id,
+                    host: format.name().into(),
+                    project: directory,
+                    copies_before,
+                    ..Account::default()
+                });
                 accounts.len() - 1
             })
         });
@@ -48,8 +55,7 @@ fn of_history(mut history: Vec<Spending>) -> Vec<Account> {
         };
         let spends = &mut accounts[place].spends;
         // One session may be in two files, as after a copy.
-        let known: rustc_hash::FxHashSet<_> =
-            spends.iter().filter(|_| root.is_none()).map(|s| (s.time, s.usage)).collect();
+        let known: FxHashSet<_> = spends.iter().filter(|_| root.is_none()).map(|s| (s.time, s.usage)).collect();
         let is_new =
             |billed: &Billed| billed.usage != Usage::default() && !known.contains(&(billed.time, billed.usage));
         spends.extend(requests.into_iter().filter(is_new).map(spend));

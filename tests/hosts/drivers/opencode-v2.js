@@ -6,6 +6,7 @@ import { DEFAULT_MODEL } from "../models.js";
 import { writeFile } from "../sandbox.js";
 import { environment, Server } from "./opencode-v2/server.js";
 
+export { DATABASE } from "./opencode-v2/server.js";
 export const can = {
   restart: true,
   fork: true,

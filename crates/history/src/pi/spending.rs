@@ -31,6 +31,8 @@ struct Header {
     r#type: Option<String>,
     id: Option<String>,
     cwd: Option<String>,
+    #[serde(rename = "parentSession")]
+    origin: Option<String>,
     #[serde(default, deserialize_with = "time")]
     timestamp: Option<Millis>,
 }
@@ -45,10 +47,18 @@ pub fn spending(input: &mut Input) -> Result<Option<Spending>, ReadError> {
             if line.is_filler() {
                 continue;
             }
-            let Header { r#type, id, cwd, timestamp } = line.parse()?;
+            let Header { r#type, id, cwd, origin, timestamp } = line.parse()?;
             let Some(id) = id.filter(|_| r#type.as_deref() == Some("session")) else { break };
             let (directory, created) = (cwd.unwrap_or_default(), timestamp.unwrap_or_default());
-            session = Some(Spending { id, format: Format::Pi, directory, parent: None, created, requests: Vec::new() });
+            session = Some(Spending {
+                id,
+                format: Format::Pi,
+                directory,
+                parent: None,
+                created,
+                is_fork: origin.is_some(),
+                requests: Vec::new(),
+            });
             continue;
         };
         if has_usage.find(line.text.as_bytes()).is_none() || line.is_filler() {

@@ -4,7 +4,7 @@ const [LEFT, TOP, BOTTOM] = [56, 20, 20];
 const MARKS = { prune: "prune", recall: "recall", level: "judge", child: "children" };
 
 const tokens = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
-const dollars = (usd) => `${usd < 0 ? "-" : ""}$${Math.abs(usd).toFixed(usd !== 0 && Math.abs(usd) < 0.1 ? 4 : 2)}`;
+const dollars = (usd) => `${usd < 0 ? "-" : ""}$${Math.abs(usd).toFixed(usd !== 0 && Math.abs(usd) < 0.04 ? 4 : 2)}`;
 const amount = (priced) => (priced ? dollars : (count) => `${tokens(count)} tokens`);
 const tick = (priced) => (priced ? (usd) => `$${Number(usd.toPrecision(3))}` : tokens);
 const paint = (colour) => ({ style: `--colour: var(--${colour})` });
@@ -21,7 +21,7 @@ const legend = (names) =>
   html(
     "p",
     { class: "legend" },
-    names.map(([name, colour]) => html("span", paint(colour), name)),
+    names.map(([name, colour]) => html("span", paint(colour), name[0].toUpperCase() + name.slice(1))),
   );
 
 function withTip(node, text) {
@@ -46,7 +46,7 @@ function chart({ layers, height, format, label, tip, marks = [] }) {
   const unit = 10 ** Math.floor(Math.log10(most / 4));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit * 4 >= most);
   const lines = Math.ceil(most / step);
-  const slot = Math.min((width - LEFT) / count, 90);
+  const slot = Math.min((width - LEFT) / count, 200);
   const gap = slot > 6 ? slot * 0.15 : 0;
   const x = (at) => LEFT + at * slot;
   const y = (value) => height - BOTTOM - (value / (lines * step)) * (height - TOP - BOTTOM);
@@ -102,7 +102,9 @@ function days() {
   };
   const layers = [
     { colour: "without", values: page.days.map((day) => day.without) },
-    ...parts.map((colour, from) => ({ colour, values: page.days.map((day) => sum(day, from)) })),
+    ...parts
+      .map((colour, from) => ({ colour, values: page.days.map((day) => sum(day, from)) }))
+      .filter(({ colour }) => used.includes(colour)),
   ];
   return [
     legend([...used.map((part) => [part, part]), [page.without, "without"]]),

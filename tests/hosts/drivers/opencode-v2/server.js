@@ -12,6 +12,7 @@ import { LAUNCHER, REPOSITORY, ROOT } from "../../sandbox.js";
 
 export const BINARY = join(REPOSITORY, `node_modules/@opencode/cli-${process.platform}-${process.arch}/bin/opencode`);
 const HOME = join(ROOT, "opencode-v2");
+export const DATABASE = join(HOME, ".local/share/opencode/opencode.db");
 const ADAPTER = join(REPOSITORY, "packages/opencode-v2");
 /** These would look for servers on their default ports, or online. */
 const OTHER_PROVIDERS = ["ollama", "lmstudio", "vllm", "opencode"].map((name) => `-opencode.provider.${name}`);

@@ -2,6 +2,7 @@ mod sources;
 mod text;
 
 use crate::output;
+use bursar_protocol::Millis;
 use bursar_protocol::model::Price;
 use bursar_protocol::transcript::Session;
 use bursar_replay::{Decided, Settings};
@@ -63,7 +64,15 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         let replayed = bursar_replay::replay(session, &settings, &judge);
         let (events, decisions) =
             replayed.decisions.into_iter().map(|Decided { event, decision }| (event, decision)).unzip();
-        let account = Account { id, host, project, spends: replayed.spends, decisions, undated: !replayed.timed };
+        let account = Account {
+            id,
+            host,
+            project,
+            spends: replayed.spends,
+            decisions,
+            undated: !replayed.timed,
+            copies_before: Millis::MAX,
+        };
         Played { account, events, requests: replayed.requests, estimated: replayed.estimated }
     };
     let own_history = args.files.is_empty();
@@ -86,7 +95,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
     let mut note = ASSUMPTION.to_owned();
     if estimated > 0 {
-        note += &format!(" Sessions whose tokens are counted from their text, for want of usage: {estimated}.");
+        note +=
+            &format!(" Where no usage is recorded ({estimated} of the sessions), tokens are counted from the text.");
     }
     let title = if is_sample { "bursar replay of a scripted sample" } else { "bursar replay" };
     let labels = Labels { title, note: &note, with: "With bursar", without: "Without bursar" };

@@ -13,6 +13,7 @@ use bursar_report::Totals;
 use bursar_store::Filter;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 type Play<'a> = &'a (dyn Fn(Session) -> Played + Sync);
@@ -31,8 +32,9 @@ pub fn history(play: Play) -> anyhow::Result<Vec<Played>> {
     if let Some(store) = Stored::open()?.store {
         let mut compactions = store.decisions(&Filter { job: Some(Job::Compact), ..Filter::default() })?;
         compactions.retain(|entry| Totals::of([], [&entry.record]).counts.prunes > 0);
+        let pruned: HashSet<String> = compactions.into_iter().map(|entry| entry.session).collect();
         let before = played.len();
-        played.retain(|one| compactions.iter().all(|entry| entry.session != one.account.id));
+        played.retain(|one| !pruned.contains(&one.account.id));
         if played.len() < before {
             let count = before - played.len();
             output::warn(format!("sessions left out because bursar has pruned them: {count}; see `bursar report`"));
