@@ -40,7 +40,9 @@ export class Feed {
 
   /** A row that was written onto `owner`, perhaps after that was passed on. */
   addRow(owner: Info, row: ToolPart): void {
-    if (!this.#isNew(owner)) this.#entries.push(toEntry({ info: { ...owner, id: row.id }, parts: [row] }));
+    const { sessionID, time, agent } = owner;
+    const info: Info = { role: "assistant", id: row.id, sessionID, time, agent };
+    if (!this.#isNew(owner)) this.#entries.push(toEntry({ info, parts: [row] }));
   }
 
   async take(afresh = false): Promise<Sync> {

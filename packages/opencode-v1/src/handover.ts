@@ -54,14 +54,14 @@ export class Handover {
   }
 
   /** Call once the host's subtask, if there was one, is over. Resolves to the rows as they are now stored. */
-  finish(feed: Feed): Promise<ToolPart[]> {
-    this.#finished ??= this.#finish(feed);
+  finish(feed: Feed, request: Message[]): Promise<ToolPart[]> {
+    this.#finished ??= this.#finish(feed, request);
     return this.#finished;
   }
 
-  async #finish(feed: Feed): Promise<ToolPart[]> {
+  async #finish(feed: Feed, request: Message[]): Promise<ToolPart[]> {
     const outcome = this.#outcome ?? this.#start((...child) => this.#deliverOnRow(...child));
-    const owner = await this.#findOwner().catch((error: unknown) => {
+    const owner = await this.#findOwner(request).catch((error: unknown) => {
       this.abort();
       this.#owner.resolve(undefined);
       throw error;
@@ -89,11 +89,12 @@ export class Handover {
     return this.#outcome;
   }
 
-  async #findOwner(): Promise<Message | undefined> {
+  /** Just after a compaction, the last step in the request is not the newest one. */
+  async #findOwner(request: Message[]): Promise<Message | undefined> {
     const owns = ({ info, parts }: Message): boolean =>
       info.role === "assistant" &&
       (this.#subtaskRow ? parts.some(({ id }) => id === this.#subtaskRow) : !!info.finish && !info.error);
-    return (await this.#plugin.api.recent(this.turn.prompt.sessionID, owns)).findLast(owns);
+    return request.findLast(owns) ?? (await this.#plugin.api.recent(this.turn.prompt.sessionID, owns)).findLast(owns);
   }
 
   async #deliverOnRow(child: string, label: string, prompt: () => Promise<void>): Promise<void> {

@@ -71,6 +71,8 @@ export class Parent {
     if (text) {
       [this.#inTask, this.#inStep, this.#waiting] = [true, false, message.id];
       this.#steer(draft, await this.session.send({ type: "prompt", text: asTyped(text) }));
+    } else {
+      await this.session.open();
     }
     this.bridge.applyModel(message);
   }
@@ -97,7 +99,7 @@ export class Parent {
       const steers = find(effects, "startChild") ?? find(effects, "message");
       if (steers) this.#handovers.push(new Handover(this.#plugin, this.session, this.turn(prompt), effects));
     }
-    for (const row of await this.#finishHandovers(({ turn }) => turn.prompt.id !== this.#waiting)) {
+    for (const row of await this.#finishHandovers(({ turn }) => turn.prompt.id !== this.#waiting, messages)) {
       const owner = messages.find(({ info }) => info.id === row.messageID);
       if (owner) owner.parts = [...owner.parts.filter(({ id }) => id !== row.id), row];
     }
@@ -149,13 +151,13 @@ export class Parent {
     this.#handovers.push(new Handover(this.#plugin, this.session, this.turn(draft.message), effects));
   }
 
-  async #finishHandovers(isDue: (handover: Handover) => boolean): Promise<Part[]> {
+  async #finishHandovers(isDue: (handover: Handover) => boolean, request: Message[] = []): Promise<Part[]> {
     const rows: Part[] = [];
     for (const handover of this.#handovers.filter(isDue)) {
       const forget = (): void => {
         this.#handovers = this.#handovers.filter((other) => other !== handover);
       };
-      rows.push(...(await handover.finish(this.bridge.feed).finally(forget)));
+      rows.push(...(await handover.finish(this.bridge.feed, request).finally(forget)));
     }
     return rows;
   }

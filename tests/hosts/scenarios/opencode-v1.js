@@ -327,6 +327,34 @@ v1(
   },
 );
 
+v1(
+  "a child that starts right after a compaction reports after the steps that were kept",
+  onlyAtCompaction,
+  async (scene) => {
+    const { open, provider, sandbox, tools } = scene;
+    const session = await open({ compactionReserve: 110_000 });
+    for (let task = 0; !(provider.requests.at(-1)?.tokens > 80_000); task++) {
+      await readLogs({ ...scene, session }, "cheap", `a${task}-`, 2);
+    }
+    sandbox.write("large.log", logOf("large", 700));
+    const failing = tools.shell(FAILING_TEST);
+    provider.script(
+      isParent,
+      { calls: [failing] },
+      { calls: [tools.shell("cat large.log"), failing] },
+      { calls: [failing] },
+    );
+    provider.script("strong", { text: "Off by one." });
+    await session.prompt(ORDINARY);
+    await session.prompt(EASY);
+
+    const [summary, child, relay, next] = provider.requests.slice(-4);
+    assert.ok(isSummary(summary) && child.model === "strong");
+    assert.match(relay.text, /expected 3 to equal 4[\s\S]*Off by one\./);
+    assert.ok(next.extends(relay));
+  },
+);
+
 v1("nothing is set aside from an agent that may not recall", async (scene) => {
   const session = await scene.open({ hostSettings: { permission: { "jev_*": "deny" } } });
   await assert.rejects(readUntilPruned({ ...scene, session }, "cheap"), /nothing was pruned/);

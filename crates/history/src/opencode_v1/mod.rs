@@ -48,9 +48,7 @@ impl Decoder {
             return;
         }
         match &*info.role {
-            "assistant" if info.summary == true && info.parent == self.compaction => {
-                self.summary(info, &parts, changes)
-            }
+            "assistant" if info.summary == true && info.parent == self.compaction => self.summary(info, parts, changes),
             "assistant" => self.step(info, parts, changes),
             _ => self.prompt(info, &parts, changes),
         }
@@ -70,14 +68,16 @@ impl Decoder {
         }
     }
 
-    fn summary(&mut self, info: Info, parts: &[Part], changes: &mut Vec<Change>) {
+    fn summary(&mut self, info: Info, parts: Vec<Part>, changes: &mut Vec<Change>) {
         if info.error.is_some() {
             return;
         }
-        let text = text(parts, |_| true).unwrap_or_default();
+        let text = text(&parts, |_| true).unwrap_or_default();
         let summary = Message { text, origin: Some(Origin::Compaction), time: info.time.created };
         self.append(info.id, Event::User(summary), changes);
         changes.extend(self.tail_start.take().map(|id| Change::KeepFrom { id: self.event_at(id) }));
+        // With no tail, the row of a hand-over that follows stands on the summary.
+        self.calls(parts, changes);
     }
 
     fn step(&mut self, info: Info, parts: Vec<Part>, changes: &mut Vec<Change>) {
@@ -85,6 +85,10 @@ impl Decoder {
         if info.error.is_some() || parts.iter().any(|part| part.state.metadata.bursar.report.is_none()) {
             self.append(info.id.clone(), Event::Assistant(reply(info, &parts)), changes);
         }
+        self.calls(parts, changes);
+    }
+
+    fn calls(&mut self, parts: Vec<Part>, changes: &mut Vec<Change>) {
         for mut part in parts.into_iter().filter(|part| part.r#type == "tool") {
             let id = std::mem::take(&mut part.id);
             let shown = part.state.metadata.bursar.shown.take().or(part.state.time.compacted.map(|_| CLEARED.into()));
