@@ -96,7 +96,7 @@ export class Bridge implements Host {
   /** Takes the user's model and level from a message of theirs. */
   async observe(message: UserInfo): Promise<void> {
     const { config, remembered } = this.#plugin;
-    const { picked } = this.#choice.saved;
+    const { picked, stored } = this.#choice.saved;
     const isCommandModel = (model: string): boolean => model === modelId(COMMAND_MODEL);
     let input = pickOf(message.model);
     // Listed as it must be, that model can be picked, and is the host's default where no other provider is configured.
@@ -104,12 +104,14 @@ export class Bridge implements Host {
       const { firstModel } = await this.#plugin.catalogue();
       input = isCommandModel(picked.model) ? { model: firstModel } : picked;
     }
-    this.#choice.observe(input);
-    const usual = config.agent?.[message.agent]?.model ?? config.model ?? remembered.model ?? input.model;
-    this.#chosen = {
-      modelChosen: input.model !== usual || process.argv.some((argument) => MODEL_FLAG.test(argument)),
-      levelChosen: input.level !== undefined && input.level !== remembered.levels[input.model],
-    };
+    this.#chosen = this.#choice.observe(input);
+    // A first prompt can be compared only with what the host would have started on.
+    if (!stored) {
+      const usual = config.agent?.[message.agent]?.model ?? config.model ?? remembered.model ?? input.model;
+      const levelChosen = input.level !== undefined && input.level !== remembered.levels[input.model];
+      this.#chosen = { modelChosen: input.model !== usual, levelChosen };
+    }
+    this.#chosen.modelChosen ||= process.argv.some((argument) => MODEL_FLAG.test(argument));
   }
 
   /** For a message of bursar's own. The host saves what a message asks for as the session's choice. */

@@ -7,6 +7,11 @@ export interface Pick {
   level?: string;
 }
 
+export interface Chosen {
+  modelChosen: boolean;
+  levelChosen: boolean;
+}
+
 export interface SavedChoice {
   /** What the user's latest prompt asked for. */
   picked: Pick;
@@ -32,12 +37,15 @@ export class Choice {
   }
 
   /** Whatever differs from the user's previous input is a pick, and ends bursar's change to it. */
-  observe(input: Pick): void {
+  observe(input: Pick): Chosen {
     const { picked, overlay } = this.saved;
     const echoed = input.model === this.#echo?.model && input.level === this.#echo.level;
-    if (!echoed && input.model !== picked.model) this.saved.overlay = {};
-    else if (!echoed && input.level !== picked.level) delete overlay.level;
+    const modelChosen = !echoed && input.model !== picked.model;
+    const levelChosen = !echoed && !modelChosen && input.level !== picked.level;
+    if (modelChosen) this.saved.overlay = {};
+    if (levelChosen) delete overlay.level;
     this.saved.picked = input;
+    return { modelChosen, levelChosen };
   }
 
   current(catalogue: Catalogue): Pick {

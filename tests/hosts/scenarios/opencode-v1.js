@@ -296,6 +296,22 @@ v1("a fall-back model outlasts a restart, until the user picks another", async (
   assert.equal(count(session.notices, /Now on mock\/spare/), 1);
 });
 
+v1("a fall-back model that the terminal UI takes over on reopening is no pick", async ({ open, provider, sandbox }) => {
+  const session = await open();
+  await session.prompt(EASY);
+  await session.command("/jev-exhausted mock/cheap");
+  await session.prompt(EASY);
+  await session.command("/jev-quota");
+  sandbox.signalBinary("SIGKILL");
+  await session.restart();
+  session.pickModel("mock/spare");
+  await session.prompt(EASY);
+  await session.command("/jev-reset");
+  await session.prompt(EASY);
+
+  assert.deepEqual(modelsOf(provider.requests), ["cheap", "spare", "spare", "cheap"]);
+});
+
 v1("the model that answers commands answers no prompt", async ({ open }) => {
   assert.match(await (await open({ model: "bursar/command" })).prompt(EASY), /^answer from /);
 });
