@@ -16,6 +16,9 @@ pub struct Cut<'a> {
     pub old: Vec<usize>,
     pub old_bytes: usize,
     pub needs: Vec<&'a Need<'a>>,
+    /// Near misses, which are worth learning from: used only after a newer output had shown them again, or later.
+    pub shown_again: Vec<&'a Need<'a>>,
+    pub later: Vec<&'a Need<'a>>,
 }
 
 /// A session's stretches between its host's compactions, after each of which the agent no longer saw the old outputs.
@@ -40,9 +43,18 @@ impl<'a> Cut<'a> {
     pub fn before(at: usize, items: &'a [Item], needs: &'a [Need<'a>], pin: usize, horizon: usize) -> Option<Cut<'a>> {
         let old = old_outputs(&items[..at], pin);
         let (last_old, old_bytes) = (*old.last()?, old.iter().map(|at| items[*at].output().len()).sum());
-        let end = (at..items.len()).filter(|at| items[*at].call().is_some()).nth(horizon - 1).unwrap_or(items.len());
-        let only_old = |need: &&Need| need.sources.last().is_some_and(|(source, _)| *source <= last_old);
-        let needs = needs.iter().filter(|need| (at..=end).contains(&need.item)).filter(only_old).collect();
-        (old_bytes >= MIN_OLD_BYTES).then_some(Cut { items: &items[..at], old, old_bytes, needs })
+        let after =
+            |calls| (at..items.len()).filter(|at| items[*at].call().is_some()).nth(calls).unwrap_or(items.len());
+        let (end, far_end) = (after(horizon - 1), after(3 * horizon));
+        let mut cut = Cut { items: &items[..at], old, old_bytes, needs: vec![], shown_again: vec![], later: vec![] };
+        for need in needs.iter().filter(|need| (at..=far_end).contains(&need.item) && need.sources[0].0 <= last_old) {
+            match (need.item <= end, need.sources.last().is_some_and(|(source, _)| *source <= last_old)) {
+                (true, true) => cut.needs.push(need),
+                (true, false) => cut.shown_again.push(need),
+                (false, true) => cut.later.push(need),
+                (false, false) => {}
+            }
+        }
+        (old_bytes >= MIN_OLD_BYTES).then_some(cut)
     }
 }

@@ -22,6 +22,8 @@ pub struct Example {
     pub rows: Vec<Row>,
     /// For each need, the rows that would have met it.
     pub needs: Vec<Vec<usize>>,
+    pub shown_again: Vec<Vec<usize>>,
+    pub later: Vec<Vec<usize>>,
 }
 
 pub struct Row {
@@ -50,22 +52,28 @@ fn example(cut: &Cut, random: &mut Rng) -> Example {
     let candidates: Vec<_> =
         movable.map(|&item| Candidate { item, blocks: blocks::split(cut.items[item].output()) }).collect();
     let mut wanted: FxHashMap<usize, Vec<Wanted>> = FxHashMap::default();
-    for (at, need) in cut.needs.iter().enumerate() {
+    let uses = [&cut.needs[..], &cut.shown_again, &cut.later].concat();
+    for (at, need) in uses.iter().enumerate() {
         for (item, bytes) in &need.sources {
             wanted.entry(*item).or_default().push(Wanted { need: at, bytes: bytes.clone(), is_name: need.is_name });
         }
     }
     let mut sampler = Sampler {
         wanted: candidates.iter().map(|candidate| wanted.remove(&candidate.item).unwrap_or_default()).collect(),
-        chance: if cut.needs.is_empty() { 0.2 } else { 1.0 } * (SAMPLED_BYTES / cut.old_bytes as f32).min(1.0),
+        chance: if uses.is_empty() { 0.2 } else { 1.0 } * (SAMPLED_BYTES / cut.old_bytes as f32).min(1.0),
         random,
         line: [0.0; LINE_FEATURES],
-        example: Example { needs: vec![Vec::new(); cut.needs.len()], ..Example::default() },
+        example: Example { needs: vec![Vec::new(); uses.len()], ..Example::default() },
     };
     features::describe(&KeepQuestion { items: cut.items, candidates: &candidates, goal: "" }, &mut sampler);
-    sampler.example.needs.retain(|rows| !rows.is_empty());
-    sampler.example.rows.shrink_to_fit();
-    sampler.example
+    let mut example = sampler.example;
+    example.shown_again = example.needs.split_off(cut.needs.len());
+    example.later = example.shown_again.split_off(cut.shown_again.len());
+    for group in [&mut example.needs, &mut example.shown_again, &mut example.later] {
+        group.retain(|rows| !rows.is_empty());
+    }
+    example.rows.shrink_to_fit();
+    example
 }
 
 struct Wanted {
@@ -93,7 +101,7 @@ impl Reader for Sampler<'_> {
     }
 
     fn occurrence(&mut self, Occurrence { bytes, features, .. }: Occurrence) {
-        let Example { outputs, rows, needs } = &mut self.example;
+        let Example { outputs, rows, needs, .. } = &mut self.example;
         let (output, is_name, mut needed) = (outputs.len() - 1, features.len() != QUOTE_FEATURES, false);
         for wanted in self.wanted[output].iter().filter(|w| w.is_name == is_name && bytes.contains(&w.bytes.start)) {
             needs[wanted.need].push(rows.len());

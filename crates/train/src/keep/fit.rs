@@ -69,13 +69,18 @@ fn add_gradient(network: &Network, example: &Example, gradient: &mut [f32], rand
         example.outputs.iter().map(|output| output.map(|value| value + NOISE * 2.0 * (random.f32() - 0.5))).collect();
     let passes = forward(network, example, &outputs);
     let (total, count) = (total(example, &passes), example.needs.len() as f32);
+    let groups = [(&example.needs, 1.0), (&example.shown_again, 0.5), (&example.later, 0.4)];
+    let groups = groups.into_iter().filter(|(group, _)| !group.is_empty());
     // The loss's slope for each row's log rate. A weak second term pulls the total towards the number of needs.
-    let pull = 0.02 * (total - count.min(40.0)).clamp(-40.0, 40.0) + count.min(1.0);
+    let pull =
+        0.02 * (total - count.min(40.0)).clamp(-40.0, 40.0) + groups.clone().map(|(_, weight)| weight).sum::<f32>();
     let mut slopes: Vec<f32> =
         example.rows.iter().zip(&passes).map(|(row, pass)| pull * row.weight * pass.rate / total).collect();
-    for rows in &example.needs {
+    for (rows, share) in
+        groups.flat_map(|(group, weight)| group.iter().map(move |rows| (rows, weight / group.len() as f32)))
+    {
         let rate: f32 = rows.iter().map(|row| passes[*row].rate).sum();
-        rows.iter().for_each(|row| slopes[*row] -= passes[*row].rate / rate / count);
+        rows.iter().for_each(|row| slopes[*row] -= passes[*row].rate / rate * share);
     }
 
     let mut by_output = vec![[0.0; WIDTH]; outputs.len()];
