@@ -6,9 +6,9 @@ use std::collections::BinaryHeap;
 /// Preferred outputs stay whole within this share of the room: one large file must not crowd out everything else.
 const WHOLE_SHARE: f64 = 0.5;
 /// The same for those that are outdated.
-const OUTDATED_WHOLE_SHARE: f64 = 0.3;
+const OUTDATED_WHOLE_SHARE: f64 = 0.15;
 /// How much more the blocks of the other preferred outputs count.
-const PREFERENCE: f32 = 2.0;
+const PREFERENCE: f32 = 1.5;
 /// How much more a block counts for each gap that it does not open: long runs are easier to work from than scraps.
 const COHESION: f32 = 1.25;
 
