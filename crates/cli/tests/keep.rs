@@ -116,11 +116,11 @@ fn a_read_is_marked_however_its_file_was_changed() {
 
 #[test]
 fn hits_never_stand_under_the_wrong_file() {
-    let hits = |file| (0..12).map(move |line| format!("  Line {line}: const fromFile{file}Hit{line} = lookUp();\n"));
+    let hits = |file| (0..90).map(move |line| format!("  Line {line}: const fromFile{file}Hit{line} = lookUp();\n"));
     let found: String =
         (0..9).map(|file| format!("/app/file{file}.ts:\n{}\n", hits(file).collect::<String>())).collect();
     let events =
-        [call("grep", json!({ "pattern": "lookUp" }), &found), prompt("rename fromFile4Hit9"), shell("pwd", "/app")];
+        [call("grep", json!({ "pattern": "lookUp" }), &found), prompt("rename fromFile4Hit70"), shell("pwd", "/app")];
     let (mut file, mut restated) = ("", 0);
     let kept = compact(&events, "0.3");
     for line in kept[0].lines() {
