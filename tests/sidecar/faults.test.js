@@ -90,6 +90,8 @@ test("on a disk that fills, every turn is answered and nothing goes that is not 
   const talk = conversation("filling", sandbox);
   await talk.open(new Serve(sandbox, { before: "trap '' XFSZ; ulimit -f 1400" }));
   await work(talk, 60);
+  await talk.send({ type: "command", name: "jev-exhausted", arguments: "mock/strong" });
+  assert.match(JSON.stringify(await talk.send({ type: "command", name: "jev-quota", arguments: "" })), /mock\/strong/);
   await talk.serve.close();
   assert.ok(talk.warnings.some((text) => /disk/.test(text)));
   assert.equal(new Set(talk.warnings).size, talk.warnings.length);
@@ -165,6 +167,18 @@ test("an archive goes when the host's file does", async () => {
   fs.rmSync(file);
   await new Serve(sandbox).close();
   assert.throws(() => sandbox.bursar("recall", [...talk.setAside.keys()][0]));
+});
+
+test("opening a session again keeps its child at work", async () => {
+  const sandbox = new Sandbox(SETTINGS);
+  const talk = conversation("reopened", sandbox);
+  await talk.open(new Serve(sandbox));
+  const { effects } = await talk.send({ type: "tool", name: "jev_escalate", input: { task: "find the cause" } });
+  const { run } = effects.find((effect) => effect.type === "startChild");
+  await talk.open(talk.serve);
+  const ended = await talk.send({ type: "childEnd", run, end: { outcome: "timedOut" } });
+  assert.match(ended.effects.find((effect) => effect.type === "toolResult").text, /mock\/strong did not finish/);
+  await talk.serve.close();
 });
 
 test("a bad request is refused by itself, and the session goes on", async () => {

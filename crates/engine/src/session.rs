@@ -55,6 +55,8 @@ pub(crate) struct State {
     pub latest: BTreeMap<Job, Decision>,
     /// The parent was offered the tools that start children.
     has_tools: bool,
+    /// The model and level after the latest event. A host that opens on them again shows no new pick.
+    left_on: Option<(String, Option<String>)>,
 }
 
 pub struct Input {
@@ -99,6 +101,9 @@ impl Session {
         let (effects, decisions, records) = <_>::default();
         let cx = &mut Context { world, view: &mut self.view, common, effects, decisions, records };
         let opens = matches!(input.event, HostEvent::Open(_));
+        if opens {
+            self.standing = <_>::default();
+        }
         if let Some(catalogue) = input.catalogue {
             cx.view.catalogue = catalogue;
             cx.view.set_model(cx.view.host.model.clone());
@@ -114,6 +119,7 @@ impl Session {
             state.see_update(cx, update, opens);
         }
         let errand = state.handle(cx, input.event);
+        state.left_on = Some((cx.view.host.model.clone(), cx.view.host.level.clone()));
 
         for decision in cx.decisions.iter().filter(|decision| decision.explains()) {
             let mut decision = decision.clone();
@@ -194,10 +200,13 @@ impl State {
     }
 
     fn open(&mut self, cx: &mut Context, opening: &Opening) {
-        if opening.model_chosen && !self.task.active {
+        let (host, left_on) = (&cx.view.host, self.left_on.as_ref());
+        let new_model = left_on.is_none_or(|(model, _)| *model != host.model);
+        let new_level = left_on.is_none_or(|(_, level)| *level != host.level);
+        if opening.model_chosen && new_model && !self.task.active {
             self.escalation.parent.user_picked();
         }
-        if opening.level_chosen && !self.task.active {
+        if opening.level_chosen && new_level && !self.task.active {
             self.thinking.user_picked(cx);
         }
         let acts = !cx.config().shadow;
@@ -211,6 +220,10 @@ impl State {
     }
 
     fn start_task(&mut self, cx: &mut Context, prompt: &str) {
+        // Ending the task would stop its children halfway, so the prompt joins it.
+        if self.escalation.children.at_work().next().is_some() {
+            return;
+        }
         self.end_task(cx);
         let escalates = cx.is_on(Job::Escalate) && Tiers::of(cx).rank(&cx.view.host.model).is_some();
         self.task = self.task.next(cx, prompt, escalates || cx.is_on(Job::Think));

@@ -56,13 +56,12 @@ export class ChildRun {
     this.#parentSignal?.removeEventListener("abort", this.#onAbort);
     const event = { type: "childEnd", run: this.start.run, end: { ...end, ...this.#stoppedAs } } as const;
     const effects = await this.#session.sendForChild(event, entries);
+    if (effects?.length) return effects;
     const text = "[bursar] A child agent's report was lost. It may have changed files: check the working tree first.";
-    return (
-      effects ?? [
-        { type: "message", text },
-        { type: "toolResult", text, isError: true },
-      ]
-    );
+    return [
+      { type: "message", text },
+      { type: "toolResult", text, isError: true },
+    ];
   }
 }
 

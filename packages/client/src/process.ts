@@ -34,7 +34,7 @@ export class NotOpen extends Error {}
 export class ServeProcess {
   /** Why it ended, with the remedy. */
   fault: ProcessFault | undefined;
-  /** Starting it again cannot help. */
+  /** Starting it again at once cannot help. */
   hopeless = false;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #pending = new Map<number, Pending>();

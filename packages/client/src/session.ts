@@ -2,10 +2,10 @@ import { ChildRun } from "./child-run.ts";
 import type { JevClient } from "./jev.ts";
 import { NotOpen, ProcessFault, type ServeProcess } from "./process.ts";
 import type { ChildEnd, Effect, HostEvent, HostState, Model, Opening, Sync } from "./protocol.generated.ts";
-import type { Sidecar } from "./sidecar.ts";
+import { REST_MS, type Sidecar } from "./sidecar.ts";
 
 const FIRST_DEADLINE_MS = 5000;
-/** After this many failures in a row only a command tries again. */
+/** After this many failures in a row the session rests, unless the user gives a command. */
 const MAX_FAILURES = 3;
 const FLOW_TYPES = [
   "reply",
@@ -55,6 +55,8 @@ export class Session {
   #onFailure: Effect[] = [];
   #problem = "";
   #failures = 0;
+  #failedAt = 0;
+  #delegations = 0;
   #queue: Promise<unknown> = Promise.resolve();
   #turn = new AbortController();
   #childEnded = Promise.withResolvers<void>();
@@ -102,6 +104,7 @@ export class Session {
   /** The text to show the user. */
   async command(name: string, args: string): Promise<string> {
     this.#failures = 0;
+    this.#sidecar.forgive();
     const effects = await this.send({ type: "command", name, arguments: args });
     return find(effects, "reply")?.text ?? `bursar is not working: ${this.#problem}`;
   }
@@ -111,7 +114,9 @@ export class Session {
     for (;;) {
       const childEnded = this.#childEnded.promise;
       const effects = await this.delegate(await this.send({ type: "tool", name, input }, signal), runChild, signal);
-      if (!find(effects, "wait") || signal?.aborted) {
+      // A child that the host starts only after this step would never end the wait.
+      const canEnd = this.#delegations > 0 || childEnded !== this.#childEnded.promise;
+      if (!find(effects, "wait") || !canEnd || signal?.aborted) {
         const text = signal?.aborted ? "Aborted." : `${name} is not available now. Carry on without it.`;
         return find(effects, "toolResult") ?? { type: "toolResult", text, isError: true };
       }
@@ -124,11 +129,14 @@ export class Session {
     const start = find(effects, "startChild");
     if (!start) return effects;
     const run = new ChildRun(this, start, signal);
+    this.#delegations++;
     const { end, entries } = await runChild(run).catch((error: unknown) => ({
       end: { outcome: "failed", error: { message: describe(error) } } satisfies ChildEnd,
       entries: [],
     }));
-    return this.delegate(await run.end(end, entries), runChild, signal);
+    const next = await run.end(end, entries);
+    this.#delegations--;
+    return this.delegate(next, runChild, signal);
   }
 
   async close(deleted = false): Promise<void> {
@@ -143,6 +151,7 @@ export class Session {
     this.#problem = describe(error);
     this.#openIn = undefined;
     this.#failures++;
+    this.#failedAt = Date.now();
     if (this.#sidecar.isNews(kind)) {
       effects.push({ type: "notice", text: `Carrying on without bursar: ${this.#problem}`, warning: true });
     }
@@ -151,7 +160,7 @@ export class Session {
   }
 
   async #exchange(ask: (process: ServeProcess) => Promise<Effect[]>): Promise<FlowEffect[] | undefined> {
-    if (this.#failures >= MAX_FAILURES) return undefined;
+    if (this.#failures >= MAX_FAILURES && Date.now() - this.#failedAt < REST_MS) return undefined;
     const effects: Effect[] = [];
     // Entries must arrive in order. Effects are applied outside the queue, as they can fire the host's hooks.
     const turn = this.#queue.then(async () => {

@@ -3,7 +3,8 @@ import { ApiError } from "./api.ts";
 import { modelRef } from "./catalogue.ts";
 import { fromError, fromRetry, isFinal } from "./errors.ts";
 import { Feed } from "./feed.ts";
-import type { AssistantInfo, BusEvent, Draft, Message, Rule, SessionInfo, UserInfo } from "./host.ts";
+import type { AssistantInfo, BusEvent, Draft, Message, Part, Rule, SessionInfo, UserInfo } from "./host.ts";
+import { addPart } from "./messages.ts";
 import type { Plugin } from "./plugin.ts";
 import { childRules, sameRules } from "./rights.ts";
 import { ROW_PROMPT } from "./rows.ts";
@@ -13,6 +14,8 @@ export interface Turn {
   prompt: UserInfo;
   /** Those of bursar's tools that the parent has. */
   tools: string[];
+  /** The files and pictures of a prompt that the child is to answer, as the host has already read them. */
+  attachments?: Part[];
 }
 
 /** Gets a child's session prompted and resolves when that is over. `prompt` does so through the API. */
@@ -82,12 +85,14 @@ export class Child {
   }
 
   /** Puts the hand-over in the place of the row's prompt. Here the host expands nothing in it. */
-  receive({ message, parts }: Draft): void {
+  receive(draft: Draft): void {
+    const { message, parts } = draft;
     const [part] = parts;
     if (part?.type !== "text" || part.text !== ROW_PROMPT) return;
     const { prompt, model, level } = this.#run.start;
     const { agent, system, tools } = this.turn.prompt;
     part.text = prompt;
+    for (const { id, sessionID, messageID, ...attached } of this.turn.attachments ?? []) addPart(draft, attached);
     Object.assign(message, { agent, system, tools, model: { ...modelRef(model), variant: level ?? undefined } });
     this.#feed = new Feed(this.#plugin.api, this.#id, message);
   }

@@ -143,12 +143,15 @@ export class Parent {
   }
 
   #steer(draft: Draft, effects: FlowEffect[]): void {
+    const attachments = draft.parts.filter((part) => part.type === "file" || (part.type === "text" && part.synthetic));
     const hint = find(effects, "message");
     if (hint) addPart(draft, { type: "text", text: hint.text, synthetic: true });
     const start = find(effects, "startChild");
     if (!start) return;
     addPart(draft, { type: "subtask", agent: draft.message.agent, description: start.label, prompt: ROW_PROMPT });
-    this.#handovers.push(new Handover(this.#plugin, this.session, this.turn(draft.message), effects));
+    this.#handovers.push(
+      new Handover(this.#plugin, this.session, { ...this.turn(draft.message), attachments }, effects),
+    );
   }
 
   async #finishHandovers(isDue: (handover: Handover) => boolean, request: Message[] = []): Promise<Part[]> {

@@ -1,4 +1,4 @@
-import { RECALL_TOOL, TOOLS } from "@bursar/client";
+import { namesTool, STARTING_TOOLS } from "@bursar/client";
 import type { Config, Rule } from "./host.ts";
 
 /** What the host withholds from its own subagents, and what would let a child leave its parent's mode. */
@@ -6,8 +6,7 @@ const PARENT_ONLY = ["task", "todowrite", "question", "plan_enter", "plan_exit"]
 
 /** A child runs as its parent's agent, under these rules, so it has its parent's rights less those to start others. */
 export function childRules(parentRules: Rule[], config: Config): Rule[] {
-  const starters = TOOLS.map(({ name }) => name).filter((name) => name !== RECALL_TOOL);
-  const withheld = [...PARENT_ONLY, ...starters, ...(config.experimental?.primary_tools ?? [])];
+  const withheld = [...PARENT_ONLY, ...STARTING_TOOLS, ...(config.experimental?.primary_tools ?? [])];
   return [...parentRules, ...withheld.map((permission): Rule => ({ permission, pattern: "*", action: "deny" }))];
 }
 
@@ -18,11 +17,6 @@ export function sameRules(a: Rule[], b: Rule[]): boolean {
 
 /** The host leaves a tool out if the last rule that names it denies all of it. */
 export function offers(rules: Rule[], tool: string): boolean {
-  const last = rules.findLast(({ permission }) => wildcard(permission).test(tool));
+  const last = rules.findLast(({ permission }) => namesTool(permission, tool));
   return !(last?.pattern === "*" && last.action === "deny");
-}
-
-function wildcard(pattern: string): RegExp {
-  const source = pattern.replace(/[^\w]/g, (sign) => ({ "*": ".*", "?": "." })[sign] ?? `\\${sign}`);
-  return new RegExp(`^${source}$`);
 }

@@ -1,4 +1,4 @@
-import type { ChildEnd, ChildRun } from "@bursar/client";
+import { type ChildEnd, type ChildRun, STARTING_TOOLS } from "@bursar/client";
 import type { Attachment, BusEvent, Failure, Hooks, ModelRequest, Rule } from "./api.ts";
 import { refOf } from "./catalogue.ts";
 import { toEntry, toProviderError } from "./entry.ts";
@@ -16,7 +16,7 @@ export const CHILD_EVENTS = [
   "session.compaction.delta",
 ];
 
-const NO_CHILDREN: Rule[] = ["jev_escalate", "jev_parallel", "subagent"].map((action) => ({
+const NO_CHILDREN: Rule[] = [...STARTING_TOOLS, "subagent"].map((action) => ({
   action,
   resource: "*",
   effect: "deny",
@@ -54,7 +54,7 @@ export class Child {
       const { outcome } = await api.session.get({ sessionID });
       const end: ChildEnd = {
         child: sessionID,
-        outcome: outcome === "succeeded" ? "finished" : "failed",
+        outcome: outcome === "succeeded" ? "finished" : outcome === "interrupted" ? "aborted" : "failed",
         error: this.#error && toProviderError(this.#error),
         blocked: [...this.#blocked.values()],
       };
@@ -73,7 +73,6 @@ export class Child {
     if (type === "permission.asked") this.#blocked.set(data.id, `${data.action} ${data.resources.join(", ")}`);
     if (type === "permission.replied" && data.reply !== "reject") this.#blocked.delete(data.requestID);
     if (type === "session.execution.failed") this.#error = data.error;
-    if (type === "session.execution.interrupted") this.#error = { type: "aborted", message: "It was interrupted" };
     this.#run.touch();
   }
 

@@ -1,4 +1,13 @@
-import type { AppliedEffect, Host, HostState, JevClient, Model, Opening, Sync } from "@bursar/client";
+import {
+  type AppliedEffect,
+  type Host,
+  type HostState,
+  type JevClient,
+  type Model,
+  namesTool,
+  type Opening,
+  type Sync,
+} from "@bursar/client";
 import type { ModelRef, ModelRequest, Prompt, Rule, SessionInfo } from "./api.ts";
 import { idOf, levelOf, refOf } from "./catalogue.ts";
 import { Conversation } from "./conversation.ts";
@@ -126,9 +135,7 @@ export class OpenCodeHost implements Host {
   }
 }
 
-/** The last rule that matches decides. Actions are names with `*` and `?` in them. */
+/** The last rule that matches decides. */
 function allows(rules: Rule[], tool: string): boolean {
-  const matches = ({ action }: Rule) =>
-    new RegExp(`^${action.replace(/\W/g, (sign) => ({ "*": ".*", "?": "." })[sign] ?? `\\${sign}`)}$`).test(tool);
-  return rules.findLast(matches)?.effect !== "deny";
+  return rules.findLast(({ action }) => namesTool(action, tool))?.effect !== "deny";
 }

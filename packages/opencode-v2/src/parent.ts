@@ -88,6 +88,10 @@ export class Parent {
   async compaction(request: Hooks["compaction"]): Promise<void> {
     await this.#inOrder(async () => {
       if (!(await this.#joinRun())) return;
+      await this.host.conversation.history.update();
+      await this.#startDelivered();
+      // A checkpoint is text, and would replace a prompt's files before the model has seen them.
+      if (this.#opening?.files?.length) return;
       const summary = find(await this.session.send({ type: "hostCompaction" }), "checkpoint")?.text;
       // The checkpoint holds the tail whole. The host's own would repeat it, cut without a marker.
       if (summary) request.result = { summary, metadata: { keepID: null } };
@@ -113,7 +117,7 @@ export class Parent {
   }
 
   async #beforeRequest({ messages, model, sessionID }: ModelRequest): Promise<void> {
-    const { conversation, waiting } = this.host;
+    const { conversation } = this.host;
     if (!(await this.#joinRun())) return;
     const isFirst = !this.#requested;
     this.#requested = true;
@@ -128,13 +132,19 @@ export class Parent {
       if (text) await conversation.addNote(messages, text);
     };
     if (isFirst && !this.#inTask) await this.session.open();
+    await this.#startDelivered();
+    const opening = this.#opening;
+    this.#opening = undefined;
+    await (opening ? note(opening.effects, opening.files) : note(await this.#endStep(true)));
+  }
+
+  /** Starts a task on the newest waiting prompt that the host has taken up. */
+  async #startDelivered(): Promise<void> {
+    const { conversation, waiting } = this.host;
     const delivered = [...waiting].filter(([id]) => conversation.history.keyOf(id));
     const prompt = delivered.at(-1)?.[1];
     if (prompt) await this.#startTask(prompt);
     for (const [id] of delivered) waiting.delete(id);
-    const opening = this.#opening;
-    this.#opening = undefined;
-    await (opening ? note(opening.effects, opening.files) : note(await this.#endStep(true)));
   }
 
   /** A manual compaction wakes the session, which then takes the lines in its inbox for a prompt. */

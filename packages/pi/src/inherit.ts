@@ -1,6 +1,6 @@
 // What a child takes over from its parent. Pi's defaults would give it every tool and an untrusted project's code.
 
-import { COMMANDS, RECALL_TOOL, TOOLS } from "@bursar/client";
+import { COMMANDS, RECALL_TOOL, STARTING_TOOLS } from "@bursar/client";
 import {
   type CreateAgentSessionOptions,
   DefaultResourceLoader,
@@ -65,7 +65,7 @@ export async function childOptions(
   await resourceLoader.reload();
   const readOnly = hasForeignExtension(pi);
   const isAllowed = (name: string) =>
-    readOnly ? READING_TOOLS.includes(name) : !TOOLS.some((tool) => tool.name === name);
+    readOnly ? READING_TOOLS.includes(name) : name !== RECALL_TOOL && !STARTING_TOOLS.includes(name);
   const tools = [...pi.getActiveTools().filter(isAllowed), RECALL_TOOL];
   return { cwd, settingsManager, resourceLoader, modelRuntime, tools };
 }

@@ -15,6 +15,8 @@ pub struct Ledger {
     stored_state: String,
     archive: MemoryArchive,
     records: Vec<Record>,
+    /// What a failed commit left for the next one.
+    uncommitted: Vec<Record>,
 }
 
 impl Ledger {
@@ -45,14 +47,16 @@ impl Ledger {
 
     /// `None` where the store cannot tell, so that the marks last seen stay in force.
     pub fn marks(&self, now: Millis) -> Option<Vec<Mark>> {
-        self.store.as_ref()?.marks(now).ok()
+        self.store.as_ref().filter(|_| self.uncommitted.is_empty())?.marks(now).ok()
     }
 
     pub fn commit(&mut self, state: String, records: Vec<Record>) -> Result<(), StoreError> {
         let changed = (state != self.stored_state).then_some(state.as_str());
-        if let Some(store) = self.store.as_ref().filter(|_| changed.is_some() || !records.is_empty()) {
-            store.commit(self.session.as_deref(), changed, &records)?;
+        self.uncommitted.extend(records);
+        if let Some(store) = self.store.as_ref().filter(|_| changed.is_some() || !self.uncommitted.is_empty()) {
+            store.commit(self.session.as_deref(), changed, &self.uncommitted)?;
         }
+        let records = std::mem::take(&mut self.uncommitted);
         if self.session.is_none() {
             self.records.extend(records);
         }

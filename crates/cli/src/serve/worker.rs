@@ -30,8 +30,9 @@ fn answer<'e>(environment: &'e Environment, link: &Arc<Link>, live: &mut Option<
     let served = catch_unwind(AssertUnwindSafe(|| {
         let earlier = live.take();
         let mut session = match (&request.event, earlier) {
-            (HostEvent::Open(opening), _) => Live::open(environment, link, &request.session, opening)?,
+            // An adapter opens a session again after a fault of its own. The children at work are still known.
             (_, Some(session)) => session,
+            (HostEvent::Open(opening), None) => Live::open(environment, link, &request.session, opening)?,
             (_, None) => return Ok(Output::NotOpen { id }),
         };
         let effects = session.handle(request)?;

@@ -60,6 +60,10 @@ fn make(cx: &mut Context, keep_from: Option<&str>, goal: &str) -> Result<(String
     }
     let split = keep_from.map_or(Some(transcript.items().len()), |id| transcript.position(id));
     let (leaving, tail) = transcript.items().split_at(split.ok_or("the host keeps messages that bursar has not seen")?);
+    let unread = leaving.get(transcript.last_reply().unwrap_or(0)..).unwrap_or_default();
+    if unread.iter().filter_map(Item::call).any(|call| call.images > 0) {
+        return Err("a checkpoint cannot hold the picture that the model has yet to see".into());
+    }
     let before = cx.tokens();
     let staying = before.saturating_sub(meter.scaled(leaving.iter().map(Item::tokens).sum()));
     let half = before.min(cx.view.host.compacts_at.unwrap_or(u32::MAX).saturating_add(before / 8)) / 2;

@@ -132,7 +132,8 @@ fn entry(tag: &str, item: &Item, input: Option<&str>, output: &str) -> String {
         Event::Tool(call) => {
             let input = input.map_or_else(|| call.input.to_string(), String::from);
             let failed = if call.is_error { ", failed" } else { "" };
-            format!("[{tag} tool {}{failed}] {input}\n{output}", one_line(&call.name, 80))
+            let pictures = if call.images > 0 { ", its picture left out: call it again to see it" } else { "" };
+            format!("[{tag} tool {}{failed}{pictures}] {input}\n{output}", one_line(&call.name, 80))
         }
     }
 }

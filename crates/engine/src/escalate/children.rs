@@ -111,11 +111,7 @@ impl Children {
 
     /// Starts a fall-back, or hands the parent the outcome.
     pub fn end(&mut self, cx: &mut Context, number: u32, end: &ChildEnd) {
-        let Some(mut run) = self.runs.remove(&number) else {
-            let text = "[bursar] A child agent's report was lost. It may have changed files: check the working tree.";
-            cx.effects.push(Effect::Message { text: text.into() });
-            return cx.effects.push(Effect::ToolResult { text: text.into(), is_error: true });
-        };
+        let Some(mut run) = self.runs.remove(&number) else { return };
         run.work.setback = run.setback(end);
         let failure = end.error.as_ref().filter(|_| end.outcome == ChildOutcome::Failed);
         let mark = failure.and_then(|error| quota::notice_error(cx, &run.model, error));

@@ -34,6 +34,8 @@ const MODEL_SPENT: [&str; 9] = [
 const PASSING: [&str; 3] = ["per minute", "perminute", "per_minute"];
 /// Subscriptions with one meter for all their paid models.
 const ONE_METER: [&str; 2] = [builtin::PROVIDER, "openai-codex"];
+/// A shorter wait is a throttle, whatever it is called.
+const SHORT_WAIT_SECONDS: f64 = 60.0;
 /// No throttle asks for a wait this long.
 const LONG_WAIT_SECONDS: f64 = 300.0;
 
@@ -64,7 +66,8 @@ pub fn spent(cx: &Context, model: &str, error: &ProviderError) -> Option<(String
     let wait = wait.or_else(|| number_after(&text, "resets_at").map(|at| at - cx.world.now as f64 / 1e3));
     let long_wait =
         error.status.is_none_or(|status| status == 429) && wait.is_some_and(|wait| wait >= LONG_WAIT_SECONDS);
-    let model_spent = says(&MODEL_SPENT) && !says(&PASSING) || error.status == Some(402);
+    let passes = says(&PASSING) || wait.is_some_and(|wait| wait < SHORT_WAIT_SECONDS);
+    let model_spent = says(&MODEL_SPENT) && !passes || error.status == Some(402);
     let whole_account = says(&ACCOUNT_SPENT) || model_spent && ONE_METER.contains(&provider);
     if !(whole_account || model_spent || long_wait || says(&FREE_TIER_SPENT)) {
         return None;
@@ -72,7 +75,7 @@ pub fn spent(cx: &Context, model: &str, error: &ProviderError) -> Option<(String
     let shared = whole_account && !says(&FREE_TIER_SPENT) && !builtin::is_free(model);
     let scope = if shared { format!("{provider}/*") } else { model.to_owned() };
     let seconds = wait.unwrap_or(cx.config().escalate.quota_cooldown_hours.0 * 3600.0);
-    Some((scope, seconds.clamp(60.0, 31.0 * 86_400.0)))
+    Some((scope, seconds.clamp(SHORT_WAIT_SECONDS, 31.0 * 86_400.0)))
 }
 
 pub fn set(cx: &mut Context, scope: String, seconds: f64, reason: &str) -> Mark {

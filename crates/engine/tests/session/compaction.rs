@@ -146,3 +146,15 @@ fn shadow_mode_decides_and_changes_nothing() {
         assert!(harmless, "{effect:?}");
     }
 }
+
+#[test]
+fn a_checkpoint_marks_the_pictures_that_it_drops_and_drops_none_unseen() {
+    for seen in [true, false] {
+        let mut host = after_reads(30, |host| host.config.compact.proactive = false);
+        host.step([ToolCall { images: 1, ..shell("shot", "") }]);
+        if seen {
+            host.step([]);
+        }
+        assert_eq!(host.compact(0).map(|text| text.contains("picture left out")), seen.then_some(true));
+    }
+}

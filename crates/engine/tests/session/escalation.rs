@@ -287,3 +287,11 @@ fn prompts_are_neither_logged_nor_saved() {
     host.finish_child(&effects);
     assert!(!format!("{:?} {}", host.decisions, host.saved()).contains("private-word"));
 }
+
+#[test]
+fn a_follow_up_does_not_stop_a_child_at_work() {
+    let mut host = Host::new();
+    let run = child_start(&host.prompt("HARD")).unwrap().run;
+    assert_eq!(child_start(&host.send(HostEvent::Prompt { text: "HARD, and update the docs".into() })), None);
+    assert!(!host.child_step(run, 2000, "", Some(read(1, 1))).contains(&Effect::StopChild { run }));
+}

@@ -106,6 +106,7 @@ pub struct Host {
     /// What the model sees.
     pub context: Vec<Item>,
     pub signs_thinking: bool,
+    pub opens_on_a_pick: bool,
     engine: Session,
     log: Vec<Change>,
     synced: usize,
@@ -182,6 +183,7 @@ impl Host {
             effects: Vec::new(),
             context: Vec::new(),
             signs_thinking: false,
+            opens_on_a_pick: false,
             engine: Session::default(),
             log: Vec::new(),
             synced: 0,
@@ -202,8 +204,8 @@ impl Host {
             saved: true,
             file: None,
             forked_from: None,
-            model_chosen: false,
-            level_chosen: false,
+            model_chosen: self.opens_on_a_pick,
+            level_chosen: self.opens_on_a_pick,
         }));
     }
 

@@ -17,6 +17,7 @@ fn a_spent_quota_is_told_from_a_passing_error() {
         (error(429, "FreeUsageLimitError", Some(1.0)), Some(("p/cheap", 60))),
         (error(429, "RESOURCE_EXHAUSTED", Some(600.0)), Some(("p/cheap", 600))),
         (error(429, "Quota exceeded for metric: requests per minute", Some(20.0)), None),
+        (error(429, "usage limit reached", Some(10.0)), None),
         (error(429, "rate_limit_error", Some(7.0)), None),
         (error(529, "overloaded_error", None), None),
         (error(503, "maintenance", Some(3600.0)), None),
@@ -32,12 +33,14 @@ fn a_spent_quota_is_told_from_a_passing_error() {
 
 #[test]
 fn the_parent_falls_back_and_returns_when_the_quota_does() {
-    let mut host = Host::new();
+    let mut host = Host::with(|host| host.opens_on_a_pick = true);
     host.prompt("go");
     host.send(HostEvent::ProviderError(error(429, "usage limit", Some(600.0))));
     host.step([]);
     host.prompt("more");
     assert_eq!(host.state.model, "q/spare");
+    host.send(HostEvent::TaskEnd { aborted: false });
+    host.restart();
     host.now += 600_000;
     host.prompt("more");
     assert_eq!(host.state.model, "p/cheap");
