@@ -21,8 +21,7 @@ pub fn answer(archive: &dyn Archive, input: &Value) -> Result<String, String> {
     let page = field("page").parse().unwrap_or(1usize).max(1);
     let (given, query) = (field("handle").to_lowercase(), field("query"));
     // A whole marker may be passed as the handle.
-    let mut words =
-        given.split([' ', '[', ']', ':']).filter(|w| !matches!(*w, "" | "set" | "aside" | "jev_recall" | "cut"));
+    let mut words = given.split([' ', '[', ']', ':']).filter(|w| !matches!(*w, "" | "set" | "aside" | "jev_recall"));
     match words.next() {
         Some(handle) => {
             let range = Some(field("lines")).filter(|lines| !lines.is_empty()).or(words.next().map(String::from));

@@ -32,7 +32,10 @@ fn a_long_session_is_pruned_in_a_few_batches_and_recalled_exactly() {
     assert_eq!(recall(&mut host, json!({ "handle": handle(&original) })), original);
     let lines: String = original.split_inclusive('\n').skip(99).take(2).collect();
     assert_eq!(recall(&mut host, json!({ "handle": handle(&original), "lines": "100-101", "query": null })), lines);
-    assert_eq!(recall(&mut host, json!({ "handle": format!("[cut {} 100-101]", handle(&original)) })), lines);
+    assert_eq!(
+        recall(&mut host, json!({ "handle": format!("[set aside: jev_recall {} 100-101]", handle(&original)) })),
+        lines
+    );
     assert!(recall(&mut host, json!({ "query": "VALUE_0_120" })).contains("120: let value_0_120"));
     assert!(recall(&mut host, json!({ "handle": handle(&original), "lines": "900-901" })).contains("lines 1-150"));
     assert!(recall(&mut host, json!({ "handle": "zzzzzzzz" })).contains("Nothing was set aside"));
