@@ -11,7 +11,7 @@ import { Provider } from "../tests/hosts/provider/index.js";
 import { ROOT, Sandbox, writeFile } from "../tests/hosts/sandbox.js";
 import { median, ms, PEERS, quantile, row } from "./measure.js";
 
-const WITHOUT = { pi: { extensions: [] }, "opencode-v1": { plugin: [] }, "opencode-v2": { plugins: ["-bursar"] } };
+const WITHOUT = { pi: { extensions: [] }, "opencode-v1": { plugin: [] }, "opencode-v2": { plugins: [] } };
 const TURNS = Number(process.env.BURSAR_TURNS ?? 61);
 const DEPTHS = (process.env.BURSAR_DEPTHS ?? "0,500").split(",").map(Number);
 

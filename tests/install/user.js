@@ -35,7 +35,7 @@ export class User {
     const forV1 = v1.install({ sandbox, provider, hostSettings: { plugin: undefined } });
     fs.cpSync(join(forV1.env.HOME, ".config"), this.path(".config"), { recursive: true });
     fs.renameSync(this.path("opencode.json"), this.path("v1.json"));
-    const { OPENCODE_CONFIG_CONTENT, ...forV2 } = v2.environment(provider.url, { withPlugin: false });
+    const { OPENCODE_CONFIG_CONTENT, ...forV2 } = v2.environment(provider.url);
     this.write("v2.json", OPENCODE_CONFIG_CONTENT);
     const launchers = {
       pi: ["pi", `exec '${process.execPath}' '${forPi.args[0]}'`],

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { DEFAULT_MODEL } from "../models.js";
 import { writeFile } from "../sandbox.js";
-import { environment, Server } from "./opencode-v2/server.js";
+import { ADAPTER, environment, Server } from "./opencode-v2/server.js";
 
 export { DATABASE } from "./opencode-v2/server.js";
 export const can = {
@@ -38,6 +38,11 @@ function jevProvider(url) {
   };
 }
 
+/** Writes the project's settings for OpenCode. */
+export function configure(sandbox, settings) {
+  writeFile(join(sandbox.project, "opencode.json"), { plugins: [ADAPTER], ...settings });
+}
+
 /** `hostSettings` and `permissions` are OpenCode's own. */
 export async function open({
   sandbox,
@@ -52,7 +57,7 @@ export async function open({
 }) {
   started ??= server.start(environment(provider.url));
   await started;
-  writeFile(join(sandbox.project, "opencode.json"), {
+  configure(sandbox, {
     compaction: { buffer: compactionReserve },
     providers: jevUrl && { judges: jevProvider(jevUrl) },
     ...hostSettings,
@@ -79,7 +84,6 @@ class OpenCodeSession {
   /** Lines that wait for their place in the transcript. */
   #held = [];
   #runsEnded = 0;
-  #withPlugin = true;
 
   constructor(id, provider) {
     this.id = id;
@@ -118,10 +122,9 @@ class OpenCodeSession {
     await this.call("POST", "model", { model: { ...model, variant } });
   }
 
-  async restart({ withPlugin = true } = {}) {
-    this.#withPlugin = withPlugin;
+  async restart() {
     await server.kill();
-    await server.start(environment(this.#provider.url, { withPlugin }));
+    await server.start(environment(this.#provider.url));
   }
 
   async fork() {
@@ -132,7 +135,6 @@ class OpenCodeSession {
     server.off("event", this.#observe);
     // The test may have deleted the session.
     await this.abort().catch(() => {});
-    if (!this.#withPlugin) await stop();
   }
 
   /** Resolves when a line is waiting for its place in the transcript. */

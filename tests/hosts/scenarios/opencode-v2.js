@@ -5,6 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { opencode } from "../drivers/opencode-v2/server.js";
+import { configure } from "../drivers/opencode-v2.js";
 import { MODELS } from "../models.js";
 import { BINARY } from "../sandbox.js";
 import {
@@ -61,7 +62,8 @@ v2("a session that fits only when pruned outlives the binary, a restart, a fork 
 v2("a session that fits only when pruned outlives the plugin", { mayReject: true }, async (scene) => {
   const session = await overfull(scene);
 
-  await session.restart({ withPlugin: false });
+  configure(scene.sandbox, { plugins: [] });
+  await session.restart();
 
   assert.equal(await session.prompt(EASY), "answer from small");
   assert.match(scene.provider.requests.at(-1).text, /They read logs\./);
@@ -279,7 +281,7 @@ v2("deleting a session deletes its archive", async (scene) => {
 
 v2("`opencode run` escalates, names a refused call, exits, and exports as it ran", async (scene) => {
   const { provider, sandbox, tools } = scene;
-  sandbox.write("opencode.json", { permissions: [rule("shell", "ask")] });
+  configure(sandbox, { permissions: [rule("shell", "ask")] });
   provider.script("strong", { calls: [tools.shell("touch asked")] });
   provider.script("cheap", { calls: [tools.read("opencode.json")] }, { text: "Done." });
 

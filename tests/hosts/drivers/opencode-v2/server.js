@@ -13,17 +13,17 @@ import { LAUNCHER, REPOSITORY, ROOT } from "../../sandbox.js";
 export const BINARY = join(REPOSITORY, `node_modules/@opencode/cli-${process.platform}-${process.arch}/bin/opencode`);
 const HOME = join(ROOT, "opencode-v2");
 export const DATABASE = join(HOME, ".local/share/opencode/opencode.db");
-const ADAPTER = join(REPOSITORY, "packages/opencode-v2");
+export const ADAPTER = join(REPOSITORY, "packages/opencode-v2");
 /** These would look for servers on their default ports, or online. */
 const OTHER_PROVIDERS = ["ollama", "lmstudio", "vllm", "opencode"].map((name) => `-opencode.provider.${name}`);
 
-export function environment(providerUrl, { withPlugin = true } = {}) {
+export function environment(providerUrl) {
   const config = {
     update: "disable",
     share: "disabled",
     snapshots: false,
     model: DEFAULT_MODEL,
-    plugins: withPlugin ? [...OTHER_PROVIDERS, ADAPTER] : OTHER_PROVIDERS,
+    plugins: OTHER_PROVIDERS,
     providers: catalogue(providerUrl),
   };
   const switches = ["AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS", "FILEWATCHER"];
