@@ -1,6 +1,9 @@
 import type { ChildEnd, ChildStart, ProviderError } from "./protocol.generated.ts";
 import type { FlowEffect, Session } from "./session.ts";
 
+export const LOST_REPORT =
+  "[bursar] A child agent's report was lost. It may have changed files: check the working tree first.";
+
 /** One run of a child, from `startChild` to `childEnd`. The adapter stops the child when `signal` fires. */
 export class ChildRun {
   readonly start: ChildStart;
@@ -57,7 +60,7 @@ export class ChildRun {
     const event = { type: "childEnd", run: this.start.run, end: { ...end, ...this.#stoppedAs } } as const;
     const effects = await this.#session.sendForChild(event, entries);
     if (effects?.length) return effects;
-    const text = "[bursar] A child agent's report was lost. It may have changed files: check the working tree first.";
+    const text = LOST_REPORT;
     return [
       { type: "message", text },
       { type: "toolResult", text, isError: true },

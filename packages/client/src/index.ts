@@ -1,4 +1,4 @@
-export { ChildRun } from "./child-run.ts";
+export { ChildRun, LOST_REPORT } from "./child-run.ts";
 export { Edits, type SavedEdits } from "./edits.ts";
 export type { JevClient, JevQuestion, JevReply } from "./jev.ts";
 export { asTyped } from "./prompt.ts";

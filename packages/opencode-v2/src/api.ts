@@ -46,7 +46,6 @@ export interface Api {
     remove(key: string): Promise<void>;
   };
   tool: {
-    hook(name: "execute.before", handle: (event: InSession) => Promise<void>): Promise<unknown>;
     transform(edit: (tools: { add(tool: Tool): void }) => void): Promise<unknown>;
   };
 }
@@ -143,6 +142,7 @@ export interface HostModel extends ModelRef {
   cost: Cost[];
   variants: { id: string; settings?: object }[];
   compatibility?: { supportsEffortUpdates?: boolean; supportsThinkingBlockBinding?: boolean; cacheFormat?: string };
+  body?: { reasoning?: { mode?: "pro" } };
   settings?: { cache?: { ttl?: string } };
 }
 

@@ -64,7 +64,9 @@ function describe(model: HostModel): Model {
   const gpt = Number(/(?:^|\/)gpt-(\d+)/.exec(name)?.[1]);
   const [, ttl, unit = "s"] = /^(\d+)(\w+)$/.exec(model.settings?.cache?.ttl ?? "") ?? [];
   // The versions are those of the host's own rules.
-  const updatesEffort = onMessages ? claude >= (family === "opus" ? 500 : 501) : gpt >= 6;
+  const updatesEffort = onMessages
+    ? claude >= (family === "opus" ? 500 : 501)
+    : gpt >= 6 && !model.body?.reasoning?.mode;
   const signs = onMessages || wire.includes("bedrock");
   return {
     id: idOf(model),

@@ -42,11 +42,15 @@ export class Conversation {
 
   /** Adds text after the last of `messages`, for this request and all later ones. */
   async addNote(messages: RequestMessage[], text: string): Promise<void> {
-    const last = messages.findLast((message) => this.history.keyOf(message.id) && !isNotice(message));
-    const note = { after: this.history.keyOf(last?.id) ?? "", text };
+    const note = this.#noteAfter(messages, text);
     this.#notes.push(note);
     this.history.addNote(note);
     await this.#save();
+  }
+
+  /** Saves a note that counts only if the host dies before the next one is added. */
+  saveFallbackNote(messages: RequestMessage[], text: string): Promise<void> {
+    return this.#save([...this.#notes, this.#noteAfter(messages, text)]);
   }
 
   /** Needs nothing from the binary, so a pruned session still fits when that is dead. */
@@ -69,8 +73,13 @@ export class Conversation {
     return shown;
   }
 
-  #save(): Promise<void> {
-    return this.#kept.save({ edits: this.#edits.save(), notes: this.#notes });
+  #noteAfter(messages: RequestMessage[], text: string): Note {
+    const last = messages.findLast((message) => this.history.keyOf(message.id) && !isNotice(message));
+    return { after: this.history.keyOf(last?.id) ?? "", text };
+  }
+
+  #save(notes = this.#notes): Promise<void> {
+    return this.#kept.save({ edits: this.#edits.save(), notes });
   }
 }
 

@@ -53,11 +53,6 @@ async function setup(api: Api): Promise<() => Promise<void>> {
       "experimental.idle",
       forParent((parent) => parent.idle()),
     ),
-    // Fallback: the lines appear when the turn ends.
-    api.tool.hook(
-      "execute.before",
-      forParent((parent) => parent.host.screen.release()),
-    ),
   ]);
 
   await api.tool.transform((tools) => {

@@ -1,5 +1,5 @@
-import { asTyped, type FlowEffect, find, type RunChild, Session } from "@bursar/client";
-import type { Attachment, BusEvent, Hooks, ModelRequest, Prompt, SessionInfo } from "./api.ts";
+import { asTyped, type FlowEffect, find, LOST_REPORT, type RunChild, Session } from "@bursar/client";
+import type { Attachment, BusEvent, Hooks, ModelRequest, Prompt, RequestMessage, SessionInfo } from "./api.ts";
 import { idOf } from "./catalogue.ts";
 import { Child } from "./child.ts";
 import { toProviderError } from "./entry.ts";
@@ -7,6 +7,7 @@ import { OpenCodeHost } from "./host.ts";
 import type { Project } from "./project.ts";
 import { isNotice } from "./screen.ts";
 
+const AT_ONCE = { retry: true, delay: 0 } as const;
 const RUN_ENDS = ["session.execution.succeeded", "session.execution.failed", "session.execution.interrupted"];
 export const PARENT_EVENTS = ["session.execution.started", ...RUN_ENDS, "session.model.selected"];
 
@@ -20,6 +21,8 @@ export class Parent {
   #inTask = false;
   /** A request of this run has been prepared. */
   #requested = false;
+  /** The model of the latest request, unless that was for a summary. */
+  #stepModel: string | undefined;
   /** A step has ended, and the engine has not been told. */
   #stepped = false;
   /** Fires when the run ends, which stops its children. */
@@ -54,6 +57,7 @@ export class Parent {
 
   /** Whatever fails on the way, the request still gets the saved changes. */
   async request(request: ModelRequest): Promise<void> {
+    this.#stepModel = idOf(request.model);
     await this.#inOrder(() => this.#beforeRequest(request));
     await this.show(request);
     await this.host.applyLevel(request);
@@ -78,14 +82,19 @@ export class Parent {
 
   async retry(retry: Hooks["retry"]): Promise<void> {
     await this.#project.bus.caughtUp();
-    // The host's compaction may use a model of its own, and the user may have picked another by now.
-    if (idOf(retry.model) !== (await this.host.state()).model) return;
+    // The host repeats a step on the session's present model, but a summary on the model that failed.
+    const isStep = idOf(retry.model) === this.#stepModel;
+    if (idOf(retry.model) !== (await this.host.state()).model) {
+      if (isStep) retry.decision = AT_ONCE;
+      return;
+    }
     const effects = await this.session.send({ type: "providerError", ...toProviderError(retry.error) });
-    if (find(effects, "retry")) retry.decision = { retry: true, delay: 0 };
+    if (find(effects, "retry")) retry.decision = isStep ? AT_ONCE : { retry: false };
     if (find(effects, "giveUp")) retry.decision = { retry: false };
   }
 
   async compaction(request: Hooks["compaction"]): Promise<void> {
+    this.#stepModel = undefined;
     await this.#inOrder(async () => {
       if (!(await this.#joinRun())) return;
       await this.host.conversation.history.update();
@@ -127,15 +136,13 @@ export class Parent {
       await this.#project.api.session.interrupt({ sessionID });
       return;
     }
-    const note = async (effects: FlowEffect[], files?: Attachment[]) => {
-      const text = await this.#report(effects, files);
-      if (text) await conversation.addNote(messages, text);
-    };
     if (isFirst && !this.#inTask) await this.session.open();
     await this.#startDelivered();
-    const opening = this.#opening;
+    const { effects, files } = this.#opening ?? { effects: await this.#endStep(true) };
+    if (find(effects, "startChild")) await conversation.saveFallbackNote(messages, LOST_REPORT).catch(() => {});
     this.#opening = undefined;
-    await (opening ? note(opening.effects, opening.files) : note(await this.#endStep(true)));
+    const text = await this.#report(effects, files);
+    if (text) await conversation.addNote(messages, text);
   }
 
   /** Starts a task on the newest waiting prompt that the host has taken up. */
@@ -148,11 +155,11 @@ export class Parent {
   }
 
   /** A manual compaction wakes the session, which then takes the lines in its inbox for a prompt. */
-  #hasOnlyNotices(messages: ModelRequest["messages"]): boolean {
-    const spoken = messages.filter(({ role }) => role !== "system");
-    const last = spoken.findLast((message) => !isNotice(message));
+  #hasOnlyNotices(messages: RequestMessage[]): boolean {
+    const spoken = ({ role }: RequestMessage) => role !== "system";
+    const last = messages.findLast((message) => spoken(message) && !isNotice(message));
     const isCheckpoint = this.host.conversation.history.keyOf(last?.id)?.startsWith("compaction");
-    return last !== spoken.at(-1) && (!last || last.role === "assistant" || isCheckpoint === true);
+    return last !== messages.findLast(spoken) && (!last || last.role === "assistant" || isCheckpoint === true);
   }
 
   async #startTask({ text, files }: Prompt): Promise<void> {

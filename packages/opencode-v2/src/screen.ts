@@ -17,8 +17,8 @@ export function isNotice({ role, content }: RequestMessage): boolean {
 }
 
 /**
- * Lines in a session's transcript. The host takes each as input, and answers input that arrives during a turn's last
- * request with one more request. So while the session runs, lines are held until a tool starts or the turn ends.
+ * Lines in a session's transcript. The host takes each as input: in mid-turn it would cost a request of its own, or
+ * start the agent's count of steps again. So they are held until the turn ends.
  */
 export class Screen {
   running = false;

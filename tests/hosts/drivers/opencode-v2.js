@@ -127,6 +127,11 @@ class OpenCodeSession {
     await server.start(environment(this.#provider.url));
   }
 
+  /** What `opencode reload` does: every plugin is closed and set up again. */
+  reload() {
+    return server.call("POST", "/location/reload");
+  }
+
   async fork() {
     return new OpenCodeSession((await this.call("POST", "fork", {})).id, this.#provider);
   }

@@ -23,6 +23,7 @@ import {
   readLogs,
   readUntilPruned,
   recall,
+  silence,
   summaryOf,
 } from "../steps.js";
 import { scenario } from "../suite.js";
@@ -79,6 +80,31 @@ v2("a child's report keeps its place across a restart and a fork", async ({ open
   const requests = provider.to("cheap");
   assert.match(requests[0].messages.at(-1).text, /answer from strong/);
   for (const { messages } of requests) assert.deepEqual(messages.slice(0, 3), requests[0].messages);
+});
+
+v2("a hand-over that a crash cut short is told to the parent", async ({ open, provider }) => {
+  provider.script("strong", silence);
+  const session = await open();
+  await session.call("POST", "prompt", { text: HARD });
+  await provider.received("strong");
+  await session.restart();
+  await session.prompt(EASY);
+
+  assert.equal(provider.to("strong").length, 1);
+  assert.match(provider.to("cheap").at(-1).text, /may have changed files/);
+});
+
+v2("a reload stops a child at work, and the session goes on", async ({ open, provider }) => {
+  provider.script("strong", silence);
+  const session = await open();
+  await session.call("POST", "prompt", { text: HARD });
+  await provider.received("strong");
+  await session.reload();
+  await provider.to("strong")[0].closed;
+  await session.prompt(EASY);
+
+  assert.match(provider.to("cheap").at(-1).text, /\[bursar/);
+  assert.match(await session.command("/jev-status"), /0 at work/);
 });
 
 v2("calls that share an id are pruned apart", async (scene) => {
