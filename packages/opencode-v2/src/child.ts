@@ -70,6 +70,8 @@ export class Child {
     const { type, data } = event;
     const reply = this.#steps.observe(event);
     if (reply) this.#entries.push(toEntry(reply));
+    // After a reload the child's hooks go to a new copy of the plugin, and only its events still come here.
+    if (type === "session.step.started") void this.#checkCaps();
     if (type === "permission.asked") this.#blocked.set(data.id, `${data.action} ${data.resources.join(", ")}`);
     if (type === "permission.replied" && data.reply !== "reject") this.#blocked.delete(data.requestID);
     if (type === "session.execution.failed") this.#error = data.error;
@@ -79,13 +81,17 @@ export class Child {
   /** The caps are checked before each request but the first. Contract: never rejects. */
   async beforeRequest({ sessionID }: ModelRequest): Promise<void> {
     await this.#project.bus.caughtUp().catch(() => this.#run.stop("stopped"));
-    if (this.#entries.length > 0) await this.#run.step(this.#entries.splice(0));
+    await this.#checkCaps();
     if (this.#run.signal.aborted) await this.#interrupt(sessionID);
   }
 
   /** The host would sleep through a spent quota, for up to 15 minutes at a go. Contract: never rejects. */
   async beforeRetry({ decision, error }: Hooks["retry"]): Promise<void> {
     if (decision.retry) await this.#run.retrying(toProviderError(error));
+  }
+
+  async #checkCaps(): Promise<void> {
+    if (this.#entries.length > 0) await this.#run.step(this.#entries.splice(0));
   }
 
   /** It fails only for a session that is gone. */

@@ -94,17 +94,18 @@ v2("a hand-over that a crash cut short is told to the parent", async ({ open, pr
   assert.match(provider.to("cheap").at(-1).text, /may have changed files/);
 });
 
-v2("a reload stops a child at work, and the session goes on", async ({ open, provider }) => {
-  provider.script("strong", silence);
+v2("a child's caps hold across a reload", { settings: { escalate: { maxChildSteps: 3 } } }, async (scene) => {
+  const { open, provider, tools } = scene;
   const session = await open();
-  await session.call("POST", "prompt", { text: HARD });
-  await provider.received("strong");
-  await session.reload();
-  await provider.to("strong")[0].closed;
-  await session.prompt(EASY);
+  const step = { calls: [tools.shell("sleep 1")] };
+  provider.script("strong", () => session.reload().then(() => step));
+  provider.always("strong", step);
 
-  assert.match(provider.to("cheap").at(-1).text, /\[bursar/);
-  assert.match(await session.command("/jev-status"), /0 at work/);
+  await session.call("POST", "prompt", { text: HARD });
+  await provider.received("cheap");
+
+  assert.ok(provider.to("strong").length <= 5);
+  assert.match(provider.to("cheap")[0].text, /maxChildSteps/);
 });
 
 v2("calls that share an id are pruned apart", async (scene) => {
