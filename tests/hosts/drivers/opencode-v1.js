@@ -16,7 +16,7 @@ const ADAPTER = pathToFileURL(join(REPOSITORY, "packages/opencode-v1/src/index.t
 const HOME = join(ROOT, "opencode-v1");
 const OFFLINE = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS"];
 /** After a failed request the adapter may start the host again, a moment after it has gone idle. */
-const RETRY_GRACE_MS = 1000;
+const RETRY_GRACE_MS = 5000;
 
 export const DATABASE = join(HOME, ".local/share/opencode/opencode.db");
 
