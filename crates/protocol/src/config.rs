@@ -233,7 +233,7 @@ impl Default for Think {
             stable_steps: Count(2),
             pin_steps: Count(1),
             judge_interval_seconds: Count(15),
-            max_raise_usd: Amount(0.25),
+            max_raise_usd: Amount(0.1),
         }
     }
 }

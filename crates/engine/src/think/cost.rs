@@ -11,21 +11,29 @@ const USUAL_STEPS: u32 = 4;
 
 pub struct Quote {
     pub worth_it: bool,
-    /// The lost cache, where the model has a price.
+    /// The cache that is lost now or, for a refused change, all that would have been; where the model has a price.
     pub usd: Option<f64>,
 }
 
-/// A step up buys a better answer, so it only has a cap. A step down must repay the cache in saved reasoning.
-pub fn quote(cx: &Context, from: Level, to: Level, steps_so_far: u32) -> Quote {
+/// A step up buys a better answer, so it only has a cap. A step down must repay the cache in saved reasoning. One below
+/// `users_own` level must also repay the way back, which is then never refused.
+pub fn quote(cx: &Context, from: Level, to: Level, users_own: Level, clean_steps: u32) -> Quote {
     let (model, meter, tokens) = (&cx.view.model, &cx.common.meter, cx.tokens());
     let rates = meter.rates(model, tokens);
-    let free = model.in_band_effort || meter.level_keeps_cache || meter.is_lost(model, cx.world.now);
-    let cost = if free { 0.0 } else { f64::from(tokens) * (rates.miss - rates.read) };
+    let keeps_cache = model.in_band_effort || meter.level_keeps_cache;
+    let rewrite = if keeps_cache { 0.0 } else { f64::from(tokens) * (rates.miss - rates.read) };
+    let cost = if meter.is_lost(model, cx.world.now) { 0.0 } else { rewrite };
     let usd = is_priced(model).then_some(cost);
-    // A task is expected to run as long again as it has.
-    let steps_left = f64::from(steps_so_far.max(USUAL_STEPS));
+    if to > from {
+        return Quote {
+            worth_it: to <= users_own || usd.is_none_or(|usd| usd <= cx.config().think.max_raise_usd.0),
+            usd,
+        };
+    }
+    // The next failure ends the saving. A clean stretch is expected to last as long again as it has.
+    let steps_left = f64::from(clean_steps.max(USUAL_STEPS));
     let saving = steps_left * (REASONING_TOKENS[from as usize] - REASONING_TOKENS[to as usize]) * rates.output;
-    let worth_it =
-        if to > from { usd.is_none_or(|usd| usd <= cx.config().think.max_raise_usd.0) } else { saving >= cost };
-    Quote { worth_it, usd }
+    let way_back = if to < users_own { rewrite } else { 0.0 };
+    let worth_it = saving >= cost + way_back;
+    Quote { worth_it, usd: usd.map(|usd| if worth_it { usd } else { usd + way_back }) }
 }

@@ -108,6 +108,13 @@ impl Thinking {
             .then(|| Effect::SetLevel { level: level.map(String::from) })
     }
 
+    fn quote(&self, cx: &Context, task: &Task, to: Level) -> cost::Quote {
+        let own = if self.routed { &self.users_level } else { &cx.view.host.level };
+        // Ordinary work brings the level back to medium and no further, however high the user's own is.
+        let own = ladder::current(&cx.view.model, own.as_deref()).min(ladder::reached(&cx.view.model, Level::Medium));
+        cost::quote(cx, current(cx), to, own, task.counters.clean_streak)
+    }
+
     fn is_active(&self, cx: &Context) -> bool {
         cx.is_on(Job::Think) && !self.manual && ladder::has_choice(&cx.view.model)
     }
@@ -146,7 +153,7 @@ impl Thinking {
     fn propose(&mut self, cx: &mut Context, task: &Task, trigger: LevelTrigger, to: Level, reason: String) -> bool {
         let from = current(cx);
         let name = if trigger == LevelTrigger::Stable { "stable" } else { "failure" };
-        if !cost::quote(cx, from, to, task.counters.steps).worth_it {
+        if !self.quote(cx, task, to).worth_it {
             return self.change(cx, task, Change { to, trigger: name, reason, by: "" });
         }
         let items = cx.view.transcript.items();
@@ -175,15 +182,15 @@ impl Thinking {
     fn change(&mut self, cx: &mut Context, task: &Task, Change { to: wanted, trigger, reason, by }: Change) -> bool {
         let (from, to) = (current(cx), ladder::reached(&cx.view.model, wanted));
         let before = cx.view.host.level.clone();
-        let quote = cost::quote(cx, from, to, task.counters.steps);
+        let quote = self.quote(cx, task, to);
         // A model's default may be no thinking at all, so it gives way to the named level where that is free.
         let changes = (to != from || before.is_none()) && quote.worth_it;
         let (action, reason) = match (changes, to == from) {
             (_, true) => ("hold", reason),
             (true, _) => (if to > from { "raise" } else { "lower" }, reason),
             _ => {
-                let price = quote.usd.map_or("more than it saves".into(), wording::usd);
-                ("skip", format!("{reason}, but going to {to} would lose the cache and cost {price}"))
+                let price = quote.usd.map_or(String::new(), |usd| format!(" ({})", wording::usd(usd)));
+                ("skip", format!("{reason}, but going to {to} is not worth the lost cache{price}"))
             }
         };
         if changes {

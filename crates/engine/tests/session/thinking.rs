@@ -76,8 +76,8 @@ fn steps_use_the_levels_that_the_model_has() {
 }
 
 #[test]
-fn a_change_that_would_lose_a_large_cache_is_skipped_unless_it_is_free() {
-    for (in_band, idle_hours, expected) in [(false, 0, "medium"), (true, 0, "low"), (false, 3, "low")] {
+fn a_change_that_would_lose_a_large_cache_now_or_on_the_way_back_is_skipped() {
+    for (in_band, idle_hours, expected) in [(false, 0, "medium"), (true, 0, "low"), (false, 3, "medium")] {
         let mut host =
             Host::with(|host| (host.catalogue[0].in_band_effort, host.config.compact.enabled) = (in_band, false));
         host.prompt("read");
@@ -108,4 +108,14 @@ fn a_judge_that_fails_or_disagrees_changes_nothing() {
 fn the_adapter_is_told_how_to_restore_the_users_level() {
     let effects = Host::new().prompt("EASY");
     assert!(effects.contains(&Effect::OnFailure { effects: vec![Effect::SetLevel { level: Some("medium".into()) }] }));
+}
+
+#[test]
+fn a_dear_step_up_is_skipped_but_the_way_back_to_the_users_level_is_not() {
+    let mut host = Host::with(|host| host.config.compact.enabled = false);
+    host.prompt("EASY");
+    host.step([read(1, 9000)]);
+    assert_eq!(levels(&mut host, "f."), "medium medium");
+    assert_eq!(levels(&mut host, "f"), "medium");
+    assert_eq!(host.actions(Job::Think).last(), Some(&"skip"));
 }
