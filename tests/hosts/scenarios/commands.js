@@ -11,7 +11,7 @@ scenario("no command costs a request or reaches the model", async ({ open, provi
     ["/bursar", /Parent: mock\/cheap/],
     ["/bursar status", /embedded/],
     ["/jev-status", /Tier strong: mock\/strong, mock\/backup/],
-    ["/jev-explain", /escalate: escalate.*hard/],
+    ["/jev-explain", /escalate: escalated.*hard/],
     ["/jev-quota", /No model/],
     ["/bursar report", /\$\d/],
     ["/bursar log", /looks hard/],

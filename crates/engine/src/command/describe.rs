@@ -74,7 +74,7 @@ pub fn status(cx: &Context, state: &State) -> String {
 
 pub fn explain(cx: &Context, state: &State) -> String {
     let line = |job: Job| match state.latest.get(&job) {
-        Some(decision) => format!("{job}: {}, as {}\n  {}", decision.action, decision.reason, figures(decision)),
+        Some(decision) => format!("{job}: {}, as {}\n  {}", deed(decision), decision.reason, figures(decision)),
         None if !cx.is_on(job) => format!("{job}: off"),
         None if job == Job::Compact => format!("{job}: no prune has been worth its lost cache yet"),
         None => format!("{job}: nothing decided yet"),
@@ -118,13 +118,56 @@ fn tier_lines(cx: &Context, tiers: &Tiers) -> Vec<String> {
     lines
 }
 
+fn deed(decision: &Decision) -> &str {
+    match decision.action.as_str() {
+        "stay" => "stayed on the parent",
+        "escalate" => "escalated to a strong child",
+        "parallel" => "chose parallel children",
+        "release" => "released the child",
+        "switch" => "moved the parent",
+        "prune" => "set old output aside",
+        "checkpoint" => "wrote a checkpoint",
+        "native" => "left the summary to the host",
+        "raise" => "raised the level",
+        "lower" => "lowered the level",
+        "hold" | "skip" | "manual" => "changed nothing",
+        other => other,
+    }
+}
+
+/// The details that matter to a person, with their labels. `bursar log` has them all.
+const FIGURES: [(&str, &str); 16] = [
+    ("before", "from"),
+    ("after", "to"),
+    ("model", "model"),
+    ("tier", "tier"),
+    ("fallback", "a fall-back"),
+    ("resumed", "resumed"),
+    ("verdict", "verdict"),
+    ("hard", "chance of hard"),
+    ("judge", "judge"),
+    ("contextTokens", "context"),
+    ("handoverTokens", "hand-over"),
+    ("freedTokens", "freed"),
+    ("afterTokens", "context now"),
+    ("estimatedUsd", "about"),
+    ("expectedUsd", "expected saving"),
+    ("cacheUsd", "lost cache"),
+];
+
 fn figures(decision: &Decision) -> String {
-    let figure = |(key, value): (&String, &Value)| match value {
-        Value::String(text) if !text.is_empty() => Some(format!("{key} {text}")),
-        Value::Number(number) if key.ends_with("Usd") => Some(format!("{key} {}", wording::usd(number.as_f64()?))),
-        Value::Number(number) => Some(format!("{key} {number}")),
-        Value::Bool(true) => Some(key.clone()),
-        _ => None,
+    let figure = |(key, label): (&str, &str)| {
+        let shown = match decision.detail.get(key)? {
+            Value::Bool(true) => return Some(label.to_owned()),
+            Value::String(text) if !text.is_empty() => text.clone(),
+            Value::Number(number) => match number.as_f64().filter(|number| *number != 0.0)? {
+                usd if key.ends_with("Usd") => wording::usd(usd),
+                tokens if key.ends_with("Tokens") => format!("{} tokens", wording::tokens(tokens as u32)),
+                share => format!("{:.0}%", 100.0 * share),
+            },
+            _ => return None,
+        };
+        Some(format!("{label} {shown}"))
     };
-    decision.detail.iter().filter_map(figure).collect::<Vec<_>>().join(", ")
+    FIGURES.into_iter().filter_map(figure).collect::<Vec<_>>().join(", ")
 }

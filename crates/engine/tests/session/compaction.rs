@@ -135,7 +135,7 @@ fn old_pictures_go_before_the_request_grows_too_large() {
 
 #[test]
 fn shadow_mode_decides_and_changes_nothing() {
-    let mut host = after_reads(60, |host| host.config.shadow = true);
+    let mut host = after_reads(60, |host| (host.config.shadow, host.catalogue[0].in_band_effort) = (true, true));
     host.prompt("HARD");
     host.compact(4);
     assert!(host.actions(Job::Compact).contains(&"prune") && host.actions(Job::Think).contains(&"lower"));
