@@ -3,25 +3,35 @@
 use bursar_protocol::transcript::Event;
 use regex::Regex;
 use serde_json::Value;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// Estimates tokens from character classes, since a flat ratio is far off for symbols and for Chinese.
 pub fn estimate_tokens(text: &str) -> u32 {
-    let (mut tenths, mut letters) = (0u64, 0u32);
-    for byte in text.bytes() {
-        if byte.is_ascii_alphabetic() {
-            tenths += if letters.is_multiple_of(6) { 10 } else { 0 };
-            letters += 1;
-            continue;
+    /// Tenths of a token for each byte. Of a run of letters, only every sixth counts.
+    const TENTHS: [u8; 256] = {
+        let (mut table, mut byte) = ([0; 256], 0);
+        while byte < table.len() {
+            table[byte] = match byte as u8 {
+                b'a'..=b'z' | b'A'..=b'Z' => LETTER,
+                b' ' | 0x80..=0xBF => 0,
+                b'0'..=b'9' | b'\t' | 0xC0..=0xDF => 4,
+                0xE0..=0xEF => 8,
+                0xF0.. => 15,
+                _ => 7,
+            };
+            byte += 1;
         }
-        letters = 0;
-        tenths += match byte {
-            b' ' | 0x80..=0xBF => 0,
-            b'0'..=b'9' | b'\t' | 0xC0..=0xDF => 4,
-            0xE0..=0xEF => 8,
-            0xF0.. => 15,
-            _ => 7,
-        };
+        table
+    };
+    const LETTER: u8 = 10;
+    // Without branches, which the processor would guess wrong at every word's end.
+    let (mut tenths, mut letters) = (0u64, 0u8);
+    for byte in text.bytes() {
+        let weight = TENTHS[usize::from(byte)];
+        let is_letter = weight == LETTER;
+        tenths += u64::from(select_unpredictable(is_letter & (letters > 0), 0, weight));
+        letters = select_unpredictable(is_letter & (letters < 5), letters + 1, 0);
     }
     u32::try_from(tenths.div_ceil(10)).unwrap_or(u32::MAX)
 }

@@ -91,7 +91,7 @@ fn next_line(input: &mut impl BufRead) -> anyhow::Result<Option<Line>> {
         if bytes.last() != Some(&b'\n') {
             return Ok(None);
         }
-        let line = String::from_utf8_lossy(&bytes);
+        let line = String::from_utf8(bytes).context("a request is not UTF-8 text")?;
         match json::parse(&line).map(Line::Request).or_else(|error| json::parse(&line).map(Line::Aside).or(Err(error)))
         {
             Ok(line) => return Ok(Some(line)),
