@@ -21,8 +21,8 @@ pub fn quote(cx: &Context, from: Level, to: Level, users_own: Level, clean_steps
     let (model, meter, tokens) = (&cx.view.model, &cx.common.meter, cx.tokens());
     let rates = meter.rates(model, tokens);
     let keeps_cache = model.in_band_effort || meter.level_keeps_cache;
-    let rewrite = if keeps_cache { 0.0 } else { f64::from(tokens) * (rates.miss - rates.read) };
-    let cost = if meter.is_lost(model, cx.world.now) { 0.0 } else { rewrite };
+    let rewrite = |tokens: u32| if keeps_cache { 0.0 } else { f64::from(tokens) * (rates.miss - rates.read) };
+    let cost = if meter.is_lost(model, cx.world.now) { 0.0 } else { rewrite(tokens) };
     let usd = is_priced(model).then_some(cost);
     if to > from {
         return Quote {
@@ -33,7 +33,8 @@ pub fn quote(cx: &Context, from: Level, to: Level, users_own: Level, clean_steps
     // The next failure ends the saving. A clean stretch is expected to last as long again as it has.
     let steps_left = f64::from(clean_steps.max(USUAL_STEPS));
     let saving = steps_left * (REASONING_TOKENS[from as usize] - REASONING_TOKENS[to as usize]) * rates.output;
-    let way_back = if to < users_own { rewrite } else { 0.0 };
+    // It may not come to that, so only what every provider loses is counted: the messages.
+    let way_back = if to < users_own { rewrite(meter.scaled(cx.view.transcript.tokens())) } else { 0.0 };
     let worth_it = saving >= cost + way_back;
     Quote { worth_it, usd: usd.map(|usd| if worth_it { usd } else { usd + way_back }) }
 }
