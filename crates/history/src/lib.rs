@@ -6,6 +6,7 @@ pub mod input;
 pub mod json;
 pub mod live;
 pub mod neutral;
+mod opencode_tokens;
 mod opencode_v1;
 mod opencode_v2;
 pub mod pi;

@@ -1,5 +1,6 @@
 //! The parts of OpenCode V1's stored messages that bursar reads.
 
+use crate::opencode_tokens::Tokens;
 use bursar_protocol::Millis;
 use serde::Deserialize;
 use serde_json::Value;
@@ -48,23 +49,6 @@ pub struct Failure {
     pub name: String,
     #[serde(default)]
     pub data: Value,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Tokens {
-    pub total: Option<u32>,
-    pub input: u32,
-    pub output: u32,
-    pub reasoning: u32,
-    pub cache: CacheTokens,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct CacheTokens {
-    pub read: u32,
-    pub write: u32,
 }
 
 /// One struct for every type of part, so that types which the host adds later are passed over.

@@ -7,10 +7,11 @@ pub use stored::{billed, read_stored};
 
 use crate::input::Line;
 use crate::live::{EntryError, LiveDecoder};
+use crate::opencode_tokens::usage;
 use crate::{ReadError, json};
 use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall, Usage};
 use bursar_protocol::wire::Format;
-use message::{Failure, Info, Part, StoredMessage, Tokens, ToolState};
+use message::{Failure, Info, Part, StoredMessage, ToolState};
 use serde::Deserialize;
 use std::collections::HashMap;
 
@@ -172,12 +173,4 @@ fn finished_call(Part { tool: name, call_id, state, .. }: Part) -> Option<Event>
     let output = output.or(before_abort.map(str::to_owned)).or(error)?;
     let images = attachments.iter().filter(|file| file.mime.starts_with("image/")).count() as u32;
     Some(Event::Tool(ToolCall { name, input, output, is_error, exit_code, call_id, time, images }))
-}
-
-fn usage(tokens: Tokens) -> Usage {
-    let Tokens { total, input, output, reasoning, cache } = tokens;
-    let usage = Usage { input, output, cache_read: cache.read, cache_write: cache.write };
-    // Older versions count reasoning inside `output`; the total shows which kind this is.
-    let counted = total == Some(usage.context().saturating_add(output));
-    Usage { output: if counted { output } else { output.saturating_add(reasoning) }, ..usage }
 }

@@ -1,5 +1,6 @@
 //! The parts of OpenCode V2's stored messages that bursar reads.
 
+use crate::opencode_tokens::Tokens;
 use bursar_protocol::Millis;
 use serde::Deserialize;
 use serde_json::Value;
@@ -87,21 +88,4 @@ pub struct Failure {
 #[derive(Deserialize)]
 pub struct ShellOutput {
     pub output: String,
-}
-
-/// `input` leaves out cached tokens, and `output` leaves out reasoning.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Tokens {
-    pub input: u32,
-    pub output: u32,
-    pub reasoning: u32,
-    pub cache: CacheTokens,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct CacheTokens {
-    pub read: u32,
-    pub write: u32,
 }

@@ -5,11 +5,12 @@ mod message;
 use crate::database::Database;
 use crate::input::Line;
 use crate::live::{EntryError, LiveDecoder};
+use crate::opencode_tokens::usage;
 use crate::spending::Billed;
 use crate::{ReadError, json};
-use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall, Usage};
+use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall};
 use bursar_protocol::wire::Format;
-use message::{Bill, Content, Part, StoredMessage, Tokens};
+use message::{Bill, Content, Part, StoredMessage};
 use serde::Deserialize;
 
 /// The adapter's `metadata.source` on the lines that only the user sees.
@@ -143,8 +144,4 @@ fn call(Part { id, name, time, state, .. }: Part) -> ToolCall {
         time: time.completed,
         images,
     }
-}
-
-fn usage(Tokens { input, output, reasoning, cache }: Tokens) -> Usage {
-    Usage { input, output: output.saturating_add(reasoning), cache_read: cache.read, cache_write: cache.write }
 }
