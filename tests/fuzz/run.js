@@ -74,9 +74,13 @@ const EVENTS = [
 async function protocol(round) {
   const [serve, talk, sent] = [new Serve(sandbox), sample(sandbox, `fuzz-${round}`), []];
   const timer = setTimeout(() => serve.process.kill("SIGKILL"), 60_000);
-  const request = (body) => {
+  const request = async (body) => {
     sent.push({ ...(next() < 0.6 ? mutated(body) : body), session: talk.id });
-    return serve.request(sent.at(-1));
+    const answer = await serve.request(sent.at(-1));
+    // A mutated id names nothing in the conversation.
+    const isKnown = ({ id }) => talk.entries.some((entry) => entry.id === id && entry.message?.role === "toolResult");
+    for (const effect of answer.effects ?? []) effect.outputs &&= effect.outputs.filter(isKnown);
+    return answer;
   };
   let answer = await talk.open({ request });
   for (let step = 0; step < 60 && answer.type !== "gone"; step++) {
