@@ -1,10 +1,11 @@
 // A budget in tokens, as a real tokenizer counts them.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { test } from "node:test";
 import { Tiktoken } from "js-tiktoken/lite";
 import o200k from "js-tiktoken/ranks/o200k_base";
-import { reads, User } from "./user.js";
+import { REPOSITORY, reads, User } from "./user.js";
 
 const BUDGET = 20_000;
 const SENTENCES = [
@@ -20,7 +21,13 @@ function inChinese(events) {
   return events.map((event, at) => ({ ...event, output: Array.from({ length: 60 }, translate(at)).join("") }));
 }
 
-for (const [name, events] of Object.entries({ Chinese: inChinese(reads(40, 60)), code: reads(60, 60) })) {
+/** The pinned Pi package is the nearest real code whose text does not change. */
+function inRealCode(events) {
+  const files = fs.globSync(`${REPOSITORY}/node_modules/@earendil-works/pi-coding-agent/dist/core/*.js`).sort();
+  return events.map((event, at) => ({ ...event, output: fs.readFileSync(files[at], "utf8") }));
+}
+
+for (const [name, events] of Object.entries({ Chinese: inChinese(reads(40, 60)), code: inRealCode(reads(40)) })) {
   test(`old output in ${name} ends within a fifth of the budget, with no character split`, async (context) => {
     const flags = ["--budget", `${BUDGET}`, "--pin", "0", "--json"];
     const { stdout } = await new User(context).run(["compact", ...flags, "-"], [{ id: name, events }]);
