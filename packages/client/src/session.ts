@@ -56,7 +56,8 @@ export class Session {
   #problem = "";
   #failures = 0;
   #failedAt = 0;
-  #delegations = 0;
+  /** The runs that will end by themselves: those begun, and those that a tool call is about to begin. */
+  readonly #running = new Set<number>();
   #queue: Promise<unknown> = Promise.resolve();
   #turn = new AbortController();
   #childEnded = Promise.withResolvers<void>();
@@ -115,7 +116,7 @@ export class Session {
       const childEnded = this.#childEnded.promise;
       const effects = await this.delegate(await this.send({ type: "tool", name, input }, signal), runChild, signal);
       // A child that the host starts only after this step would never end the wait.
-      const canEnd = this.#delegations > 0 || childEnded !== this.#childEnded.promise;
+      const canEnd = this.#running.size > 0 || childEnded !== this.#childEnded.promise;
       if (!find(effects, "wait") || !canEnd || signal?.aborted) {
         const text = signal?.aborted ? "Aborted." : `${name} is not available now. Carry on without it.`;
         return find(effects, "toolResult") ?? { type: "toolResult", text, isError: true };
@@ -129,13 +130,13 @@ export class Session {
     const start = find(effects, "startChild");
     if (!start) return effects;
     const run = new ChildRun(this, start, signal);
-    this.#delegations++;
+    this.#running.add(start.run);
     const { end, entries } = await runChild(run).catch((error: unknown) => ({
       end: { outcome: "failed", error: { message: describe(error) } } satisfies ChildEnd,
       entries: [],
     }));
     const next = await run.end(end, entries);
-    this.#delegations--;
+    this.#running.delete(start.run);
     return this.delegate(next, runChild, signal);
   }
 
@@ -201,7 +202,12 @@ export class Session {
     this.#catalogue = models;
     const request = { session: this.#host.id, sync, host, catalogue, event };
     const effects = await process.request(request, this.#deadlineMs, { signal, jev: this.#host.jev });
-    for (const effect of effects) if (effect.type === "ready") this.#deadlineMs = effect.deadlineMs;
+    if (event.type === "taskEnd") this.#running.clear();
+    for (const effect of effects) {
+      if (effect.type === "ready") this.#deadlineMs = effect.deadlineMs;
+      // Noted here, since a later call's `wait` can overtake this one while its notice is shown.
+      if (effect.type === "startChild" && event.type === "tool") this.#running.add(effect.run);
+    }
     return effects;
   }
 
