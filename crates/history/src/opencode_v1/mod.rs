@@ -6,14 +6,13 @@ mod stored;
 pub use stored::{billed, read_stored};
 
 use crate::input::Line;
-use crate::live::{EntryError, LiveDecoder};
+use crate::live::{EntryError, EventIds, LiveDecoder, appended};
 use crate::opencode_tokens::usage;
 use crate::{ReadError, json};
 use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall, Usage};
 use bursar_protocol::wire::Format;
 use message::{Failure, Info, Part, StoredMessage, ToolState};
 use serde::Deserialize;
-use std::collections::HashMap;
 
 /// The adapter's agent for slash commands and their answers, which no model sees.
 const COMMAND_AGENT: &str = "bursar";
@@ -27,9 +26,7 @@ pub struct Decoder {
     compaction: Option<String>,
     /// The first message that this compaction keeps.
     tail_start: Option<String>,
-    /// For a message whose id no event has, the first event after its start.
-    next_event: HashMap<String, String>,
-    since_last_event: Vec<String>,
+    ids: EventIds,
 }
 
 impl LiveDecoder for Decoder {
@@ -38,13 +35,13 @@ impl LiveDecoder for Decoder {
     }
 
     fn event_at(&self, entry_id: String) -> String {
-        self.next_event.get(&entry_id).cloned().unwrap_or(entry_id)
+        self.ids.at(entry_id)
     }
 }
 
 impl Decoder {
     fn decode(&mut self, StoredMessage { info, parts }: StoredMessage, changes: &mut Vec<Change>) {
-        self.since_last_event.push(info.id.clone());
+        self.ids.pass(info.id.clone());
         if info.agent == COMMAND_AGENT && parts.iter().all(|part| part.r#type != "compaction") {
             return;
         }
@@ -62,10 +59,12 @@ impl Decoder {
         }
         let time = info.time.created;
         if let Some(text) = text(parts, |part| !part.synthetic) {
-            self.append(info.id.clone(), Event::User(Message { text, origin: None, time }), changes);
+            changes.push(self.ids.append(info.id.clone(), Event::User(Message { text, origin: None, time })));
         }
         if let Some(text) = text(parts, |part| part.synthetic) {
-            self.append(info.id + "+", Event::User(Message { text, origin: Some(Origin::Harness), time }), changes);
+            changes.push(
+                self.ids.append(info.id + "+", Event::User(Message { text, origin: Some(Origin::Harness), time })),
+            );
         }
     }
 
@@ -75,7 +74,7 @@ impl Decoder {
         }
         let text = text(&parts, |_| true).unwrap_or_default();
         let summary = Message { text, origin: Some(Origin::Compaction), time: info.time.created };
-        self.append(info.id, Event::User(summary), changes);
+        changes.push(self.ids.append(info.id, Event::User(summary)));
         changes.extend(self.tail_start.take().map(|id| Change::KeepFrom { id: self.event_at(id) }));
         // With no tail, the row of a hand-over that follows stands on the summary.
         self.calls(parts, changes);
@@ -84,7 +83,7 @@ impl Decoder {
     fn step(&mut self, info: Info, parts: Vec<Part>, changes: &mut Vec<Change>) {
         // No model wrote a hand-over's message, nor an empty one that was aborted before any answer came.
         if info.error.is_some() || parts.iter().any(|part| part.state.metadata.bursar.report.is_none()) {
-            self.append(info.id.clone(), Event::Assistant(reply(info, &parts)), changes);
+            changes.push(self.ids.append(info.id.clone(), Event::Assistant(reply(info, &parts))));
         }
         self.calls(parts, changes);
     }
@@ -94,15 +93,9 @@ impl Decoder {
             let id = std::mem::take(&mut part.id);
             let shown = part.state.metadata.bursar.shown.take().or(part.state.time.compacted.map(|_| CLEARED.into()));
             let Some(event) = finished_call(part) else { continue };
-            self.append(id.clone(), event, changes);
+            changes.push(self.ids.append(id.clone(), event));
             changes.extend(shown.map(|text| Change::Show { id, text: Some(text) }));
         }
-    }
-
-    fn append(&mut self, id: String, event: Event, changes: &mut Vec<Change>) {
-        let skipped = self.since_last_event.drain(..).filter(|skipped| *skipped != id);
-        self.next_event.extend(skipped.map(|skipped| (skipped, id.clone())));
-        changes.push(Change::Append { id, event });
     }
 }
 
@@ -123,19 +116,17 @@ pub fn read(line: &Line) -> Result<Session, ReadError> {
     line.parse().map(|Export { info, messages }| Session { project: info.directory, ..session(info.id, messages) })
 }
 
-/// With every output as it first arrived.
 fn session(id: String, messages: Vec<StoredMessage>) -> Session {
     let (mut decoder, mut changes) = (Decoder::default(), Vec::new());
     for message in messages {
         decoder.decode(message, &mut changes);
     }
-    let appended = |change| if let Change::Append { event, .. } = change { Some(event) } else { None };
     Session {
         id,
         model: None,
         harness: Some(Format::OpencodeV1.name().into()),
         project: None,
-        events: changes.into_iter().filter_map(appended).collect(),
+        events: appended(changes),
     }
 }
 

@@ -6,7 +6,7 @@ mod spending;
 pub use spending::spending;
 
 use crate::input::Line;
-use crate::live::{EntryError, LiveDecoder};
+use crate::live::{EntryError, EventIds, LiveDecoder, appended};
 use crate::{ReadError, json};
 use bursar_protocol::Millis;
 use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall};
@@ -21,9 +21,7 @@ use std::path::{Path, PathBuf};
 pub struct Decoder {
     /// Arguments of the calls whose results are still to come.
     pending: HashMap<String, Value>,
-    /// For an entry that is no event, the first event after it.
-    next_event: HashMap<String, String>,
-    since_last_event: Vec<String>,
+    ids: EventIds,
 }
 
 impl LiveDecoder for Decoder {
@@ -32,7 +30,7 @@ impl LiveDecoder for Decoder {
     }
 
     fn event_at(&self, entry_id: String) -> String {
-        self.next_event.get(&entry_id).cloned().unwrap_or(entry_id)
+        self.ids.at(entry_id)
     }
 }
 
@@ -51,9 +49,8 @@ impl Decoder {
             }
             _ => None,
         };
-        let Some(event) = event else { return self.since_last_event.push(id) };
-        self.next_event.extend(self.since_last_event.drain(..).map(|skipped| (skipped, id.clone())));
-        changes.push(Change::Append { id, event });
+        let Some(event) = event else { return self.ids.pass(id) };
+        changes.push(self.ids.append(id, event));
         changes.extend(entry.first_kept_entry_id.map(|id| Change::KeepFrom { id: self.event_at(id) }));
     }
 
@@ -111,13 +108,12 @@ pub fn read(lines: &[Line]) -> Result<Session, ReadError> {
     for entry in live_branch(entries) {
         decoder.decode(entry, &mut changes);
     }
-    let appended = |change| if let Change::Append { event, .. } = change { Some(event) } else { None };
     Ok(Session {
         id: header.id.unwrap_or_default(),
         model: None,
         harness: Some(Format::Pi.name().into()),
         project: header.cwd,
-        events: changes.into_iter().filter_map(appended).collect(),
+        events: appended(changes),
     })
 }
 
