@@ -3,11 +3,10 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
+import { BINARY } from "../paths.js";
 
-export const REPOSITORY = resolve(import.meta.dirname, "../..");
-export const BINARY =
-  process.env.BURSAR_BINARY ?? resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? "target", "debug/bursar");
+export { BINARY, REPOSITORY } from "../paths.js";
 
 /** Lives as long as the run. Drivers keep their shared files here. */
 export const ROOT = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "bursar-hosts-")));

@@ -5,7 +5,8 @@ import fs from "node:fs";
 import { test } from "node:test";
 import { Tiktoken } from "js-tiktoken/lite";
 import o200k from "js-tiktoken/ranks/o200k_base";
-import { REPOSITORY, reads, User } from "./user.js";
+import { REPOSITORY } from "../paths.js";
+import { reads, User } from "./user.js";
 
 const BUDGET = 20_000;
 const SENTENCES = [

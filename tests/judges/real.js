@@ -7,7 +7,7 @@ import { existsSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { REPOSITORY } from "./user.js";
+import { REPOSITORY } from "../paths.js";
 
 const TOOLS = join(REPOSITORY, ".tools/judges");
 

@@ -3,11 +3,8 @@
 import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-
-export const REPOSITORY = resolve(import.meta.dirname, "../..");
-export const BINARY =
-  process.env.BURSAR_BINARY ?? resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? "target", "debug/bursar");
+import { dirname, join } from "node:path";
+import { BINARY } from "../paths.js";
 
 const jsonLines = (text) =>
   text

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { JudgeServer } from "../../judges/server.js";
-import { BINARY } from "../../judges/user.js";
+import { BINARY } from "../../paths.js";
 import { TIERS } from "../models.js";
 import { writeFile } from "../sandbox.js";
 import {
