@@ -16,6 +16,7 @@ pub fn open(directory: &Path) -> Result<Connection, Cause> {
     let path = directory.join(DATABASE);
     if path.try_exists()? {
         private::restrict(&path)?;
+        unlock_journals(&path)?;
         let connection = connect(&path)?;
         if format(&connection)? == MIGRATIONS.len() {
             return Ok(connection);
@@ -31,6 +32,17 @@ pub fn open(directory: &Path) -> Result<Connection, Cause> {
     let mut connection = connect(&path)?;
     migrate(&mut connection)?;
     Ok(connection)
+}
+
+/// SQLite gives its journal files the database's mode, and they would stay read-only after that is mended.
+fn unlock_journals(path: &Path) -> std::io::Result<()> {
+    let permissions = path.metadata()?.permissions();
+    for journal in ["sqlite-wal", "sqlite-shm"].map(|extension| path.with_extension(extension)) {
+        if !permissions.readonly() && journal.metadata().is_ok_and(|file| file.permissions().readonly()) {
+            std::fs::set_permissions(journal, permissions.clone())?;
+        }
+    }
+    Ok(())
 }
 
 fn connect(path: &Path) -> Result<Connection, Cause> {

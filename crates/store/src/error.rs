@@ -35,7 +35,7 @@ impl Cause {
         const DAMAGED: &str = "it was left as it is: restore it from a backup, or move its folder away to start afresh";
         const FULL: &str = "free some disk space";
         const BUSY: &str = "try again";
-        const ACCESS: &str = "check that its folder is yours and writable, or point `XDG_DATA_HOME` at one that is";
+        const ACCESS: &str = "check that it and its folder are yours and writable, or set `XDG_DATA_HOME`";
         match self {
             Cause::Newer { .. } => "update bursar",
             Cause::Foreign | Cause::Record(_) => DAMAGED,
