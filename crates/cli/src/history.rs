@@ -31,7 +31,7 @@ fn pi_folders(environment: &Environment) -> Vec<PathBuf> {
 }
 
 /// Each release channel has its own.
-fn opencode_databases(environment: &Environment) -> Vec<PathBuf> {
+pub fn opencode_databases(environment: &Environment) -> Vec<PathBuf> {
     let folder = environment.folder("XDG_DATA_HOME", ".local/share").join("opencode");
     let names =
         folder.read_dir().into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());

@@ -9,6 +9,7 @@ mod period;
 mod serve;
 mod settings;
 mod stored;
+mod sweep;
 
 use clap::Parser;
 use std::process::ExitCode;

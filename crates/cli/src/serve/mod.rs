@@ -12,7 +12,6 @@ use bursar_config::Environment;
 use bursar_history::input::MAX_LINE_BYTES;
 use bursar_history::json;
 use bursar_protocol::wire::{Aside, HostEvent, Output, PROTOCOL_VERSION, Request};
-use bursar_store::Store;
 use link::Link;
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -65,10 +64,7 @@ pub fn run(_: &Args) -> anyhow::Result<()> {
         anyhow::Ok(())
     })?;
     // With the host gone, nobody waits for this.
-    if let Some(store) = Store::open_existing(&environment.paths().data_dir)? {
-        store.sweep()?;
-    }
-    Ok(())
+    crate::sweep::run(environment)
 }
 
 enum Line {
