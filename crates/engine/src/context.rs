@@ -3,14 +3,16 @@
 use crate::archive::{Archive, ArchiveError, Original};
 use crate::command::Errand;
 use crate::judge::Judge;
-use crate::ledger::{Decision, Mark, Record};
+use crate::ledger::{Decision, Mark, Record, Spend, Spender};
 use crate::meter::Meter;
+use crate::price;
 use crate::saving::ReadBack;
 use crate::think::ladder;
 use crate::view::View;
 use bursar_protocol::Millis;
 use bursar_protocol::config::{Config, Job};
 use bursar_protocol::effect::Effect;
+use bursar_protocol::transcript::Usage;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -86,6 +88,13 @@ impl<'w> Context<'_, 'w> {
         let (tokens, shadow) = (self.tokens(), self.config().shadow);
         let decision = self.decisions[at].with("contextTokens", tokens);
         if shadow { decision.with("shadow", true) } else { decision }
+    }
+
+    /// Records a request that lacked nothing, and returns its price.
+    pub fn spend(&mut self, spender: Spender, model: String, usage: Usage) -> Option<f64> {
+        let usd = price::usd(&price::in_force(self.view.describe(&model), self.world.now), &usage);
+        self.records.push(Record::Spend(Spend::new(self.world.now, spender, model, usage, usd)));
+        usd
     }
 
     /// Asks the host for a change, unless bursar is only watching.

@@ -55,8 +55,19 @@ pub(crate) struct State {
     pub latest: BTreeMap<Job, Decision>,
     /// The parent was offered the tools that start children.
     has_tools: bool,
+    /// There were tiers when the tools were last chosen.
+    had_tiers: Option<bool>,
     /// The model and level after the latest event. A host that opens on them again shows no new pick.
     left_on: Option<(String, Option<String>)>,
+    /// On opening in mid-task, these count if a prompt comes next: it was the host that ended, not only the binary.
+    #[serde(skip)]
+    opening_picks: Picks,
+}
+
+#[derive(Debug, Default)]
+struct Picks {
+    model: bool,
+    level: bool,
 }
 
 pub struct Input {
@@ -149,10 +160,10 @@ impl State {
         if switched {
             cx.view.set_model(cx.view.host.model.clone());
         }
-        if !opens && switched {
-            self.escalation.parent.user_picked();
-        } else if !opens && before.level != cx.view.host.level {
-            self.thinking.user_picked(cx);
+        let HostState { level, preset_level, .. } = &cx.view.host;
+        let level_picked = if switched { level.is_some() && level != preset_level } else { *level != before.level };
+        if !opens {
+            self.see_picks(cx, Picks { model: switched, level: level_picked });
         }
     }
 
@@ -164,10 +175,8 @@ impl State {
             }
             return sync::apply(cx, update.reset, update.changes);
         };
-        for change in &update.changes {
-            if let Change::Append { event, .. } = change {
-                children.observe(cx, run, event);
-            }
+        for change in update.changes {
+            children.observe(cx, run, change);
         }
     }
 
@@ -203,14 +212,13 @@ impl State {
         let (host, left_on) = (&cx.view.host, self.left_on.as_ref());
         let new_model = left_on.is_none_or(|(model, _)| *model != host.model);
         let new_level = left_on.is_none_or(|(_, level)| *level != host.level);
-        if opening.model_chosen && new_model && !self.task.active {
-            self.escalation.parent.user_picked();
-        }
-        if opening.level_chosen && new_level && !self.task.active {
-            self.thinking.user_picked(cx);
+        let level = opening.level_chosen && (new_level || new_model);
+        self.opening_picks = Picks { model: opening.model_chosen && new_model, level };
+        if !self.task.active {
+            self.take_opening_picks(cx);
         }
         let acts = !cx.config().shadow;
-        self.has_tools = acts && cx.config().enables(Job::Escalate) && !Tiers::of(cx).is_empty();
+        self.has_tools = self.settle_tiers(cx) && acts && cx.config().enables(Job::Escalate);
         let items = cx.view.transcript.items();
         let has_gaps = items.iter().any(|item| item.is_pruned() || checkpoint::is_checkpoint(item));
         let recalls = acts && cx.config().enables(Job::Compact) || has_gaps || self.has_tools;
@@ -219,12 +227,40 @@ impl State {
         cx.effects.push(Effect::Ready { tools, deadline_ms: DEADLINE_MS, folder: None });
     }
 
+    fn take_opening_picks(&mut self, cx: &mut Context) {
+        let picks = std::mem::take(&mut self.opening_picks);
+        self.see_picks(cx, picks);
+    }
+
+    fn see_picks(&mut self, cx: &mut Context, picks: Picks) {
+        if picks.model {
+            self.escalation.parent.user_picked();
+        }
+        if picks.level {
+            self.thinking.user_picked(cx);
+        }
+    }
+
+    /// Tiers come and go with the parent's provider and the catalogue, but a change of tools costs the cache and voids
+    /// signed thinking. So once a request has been made, only tiers that the user lists can change the answer.
+    fn settle_tiers(&mut self, cx: &Context) -> bool {
+        let tiers = Tiers::of(cx);
+        let before = self.had_tiers.filter(|_| cx.common.meter.requests > 0);
+        let has_tiers = before.map_or(!tiers.is_empty(), |had| had || !tiers.is_empty() && !tiers.built_in);
+        *self.had_tiers.insert(has_tiers)
+    }
+
     fn start_task(&mut self, cx: &mut Context, prompt: &str) {
         // Ending the task would stop its children halfway, so the prompt joins it.
         if self.escalation.children.at_work().next().is_some() {
             return;
         }
+        // A model that is picked must not give way to the one that the broken-off task was to return to.
+        if self.opening_picks.model {
+            self.escalation.parent.user_picked();
+        }
         self.end_task(cx);
+        self.take_opening_picks(cx);
         let escalates = cx.is_on(Job::Escalate) && Tiers::of(cx).rank(&cx.view.host.model).is_some();
         self.task = self.task.next(cx, prompt, escalates || cx.is_on(Job::Think));
         let delegated = self.escalation.start_task(cx, &self.task, prompt, self.has_tools);
@@ -234,6 +270,7 @@ impl State {
     }
 
     fn end_step(&mut self, cx: &mut Context, continues: bool) {
+        self.opening_picks = Picks::default();
         let judged = cx.is_on(Job::Think) || cx.is_on(Job::Escalate);
         let step = judged.then(|| self.task.review(cx)).flatten();
         if !continues {

@@ -139,6 +139,11 @@ pub enum Change {
     KeepFrom {
         id: String,
     },
+    /// The host paid for a summary, which is no step of the conversation. With no `model`, the session's wrote it.
+    SummaryBill {
+        model: Option<String>,
+        usage: Usage,
+    },
 }
 
 /// A saved session.

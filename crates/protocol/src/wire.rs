@@ -134,6 +134,8 @@ pub struct HostState {
     pub model: String,
     /// The host's name for the thinking level; absent for the model's default.
     pub level: Option<String>,
+    /// The level that the host itself gave this model on a switch to it. Any other named one is the user's pick.
+    pub preset_level: Option<String>,
     /// The context size at which the host compacts by itself; absent where it never does.
     pub compacts_at: Option<u32>,
     /// The parent may call `jev_recall`. Without it nothing is set aside.

@@ -203,6 +203,10 @@ model: string,
  */
 level?: string,
 /**
+ * The level that the host itself gave this model on a switch to it. Any other named one is the user's pick.
+ */
+presetLevel?: string,
+/**
  * The context size at which the host compacts by itself; absent where it never does.
  */
 compactsAt?: number,

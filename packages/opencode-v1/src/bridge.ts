@@ -74,7 +74,8 @@ export class Bridge implements Host {
     const permitted = offers([...(agent?.permission ?? []), ...this.rules], RECALL_TOOL);
     const canRecall = permitted && this.prompt?.tools?.[RECALL_TOOL] !== false;
     const compactsAt = catalogue.compactsAt(model, this.#plugin.config);
-    return { model, level, compactsAt, canRecall, canDropThinking: true };
+    const presetLevel = this.#plugin.remembered.levels[model];
+    return { model, level, presetLevel, compactsAt, canRecall, canDropThinking: true };
   }
 
   async sync(afresh: boolean): Promise<Sync> {
@@ -105,11 +106,12 @@ export class Bridge implements Host {
       input = isCommandModel(picked.model) ? { model: firstModel } : picked;
     }
     this.#chosen = this.#choice.observe(input);
+    const namesLevel = input.level !== undefined && input.level !== remembered.levels[input.model];
+    if (this.#chosen.modelChosen) this.#chosen.levelChosen = namesLevel;
     // A first prompt can be compared only with what the host would have started on.
     if (!stored) {
       const usual = config.agent?.[message.agent]?.model ?? config.model ?? remembered.model ?? input.model;
-      const levelChosen = input.level !== undefined && input.level !== remembered.levels[input.model];
-      this.#chosen = { modelChosen: input.model !== usual, levelChosen };
+      this.#chosen = { modelChosen: input.model !== usual, levelChosen: namesLevel };
     }
     this.#chosen.modelChosen ||= process.argv.some((argument) => MODEL_FLAG.test(argument));
   }

@@ -4,7 +4,12 @@ import type { Project } from "./project.ts";
 import { STEP_EVENTS, Steps } from "./steps.ts";
 
 /** These are rare, so their messages are read from the host and not rebuilt. */
-const READ_AFTER = ["session.compaction.ended", "session.shell.ended", "session.skill.activated"];
+const READ_AFTER = [
+  "session.compaction.ended",
+  "session.compaction.failed",
+  "session.shell.ended",
+  "session.skill.activated",
+];
 export const HISTORY_EVENTS = [
   ...STEP_EVENTS,
   ...READ_AFTER,

@@ -54,14 +54,15 @@ export class OpenCodeHost implements Host {
   async opening(): Promise<Opening> {
     const { model, level } = await this.state();
     const own = this.#choice.value;
+    // The terminal UI names a model for every session, picked or not.
+    const modelChosen = model !== (own ? idOf(own) : (await this.#project.catalogue()).defaultModel);
     return {
       format: "opencode-v2",
       directory: this.#project.api.location.directory,
       saved: true,
       forkedFrom: this.info.fork?.sessionID,
-      // The terminal UI names a model for every session, picked or not.
-      modelChosen: model !== (own ? idOf(own) : (await this.#project.catalogue()).defaultModel),
-      levelChosen: level !== (own && levelOf(own)),
+      modelChosen,
+      levelChosen: level !== (own && !modelChosen ? levelOf(own) : undefined),
     };
   }
 

@@ -65,6 +65,7 @@ export class Children {
       });
       // Pi skips this event for a call that an extension has blocked.
       child.on("tool_result", ({ toolCallId }) => void unanswered.delete(toolCallId));
+      child.on("session_compact", () => run.step(newEntries()));
       child.on("turn_end", async ({ outcome }) => {
         if (outcome === "completed") await run.step(newEntries());
         // Pi would repeat a request that failed on some kinds of spent quota.

@@ -12,6 +12,7 @@ import {
   type ContextEditEntryDraft,
   type ExtensionAPI,
   type ExtensionContext,
+  type ModelSelectEvent,
   parseArgs,
   type SessionManager,
   SettingsManager,
@@ -37,6 +38,8 @@ export class PiHost implements Host {
   readonly #branch: Branch;
   readonly #catalogue = new Catalogue();
   readonly #edits: ContextEditEntryDraft[] = [];
+  #read: { text: string; manager: SettingsManager } | undefined;
+  #presetLevel: Level | undefined;
 
   constructor(pi: ExtensionAPI, context: ExtensionContext, screen: Screen, onReady: (ready: Ready) => void) {
     this.id = context.sessionManager.getSessionId();
@@ -73,6 +76,7 @@ export class PiHost implements Host {
     return {
       model: model ? idOf(model) : "",
       level: this.#pi.getThinkingLevel(),
+      presetLevel: this.#presetLevel,
       compactsAt: model && enabled ? Math.max(0, model.contextWindow - reserveTokens) : undefined,
       canRecall: this.#pi.getActiveTools().includes(RECALL_TOOL),
       canDropThinking: true,
@@ -104,6 +108,12 @@ export class PiHost implements Host {
     }
   }
 
+  /** The level is now Pi's own for the model, unless the user listed the model with one, as in `--models a:high`. */
+  modelSelected({ model, source }: ModelSelectEvent): void {
+    const listed = this.#context.scopedModels.find((scoped) => idOf(scoped.model) === idOf(model));
+    this.#presetLevel = source === "cycle" && listed?.thinkingLevel ? undefined : this.#pi.getThinkingLevel();
+  }
+
   edit(targetId: string, replacement: ContextEditEntryDraft["replacement"]): void {
     this.#edits.push({ type: "context_edit", targetId, replacement });
   }
@@ -122,8 +132,12 @@ export class PiHost implements Host {
     for (const { targetId, replacement } of this.takeEdits()) sessions.appendContextEdit(targetId, replacement);
   }
 
+  /** Pi announces no change of its settings. */
   #settings(): SettingsManager {
-    return SettingsManager.inMemory(this.#pi.getSettings());
+    const settings = this.#pi.getSettings();
+    const text = JSON.stringify(settings);
+    if (text !== this.#read?.text) this.#read = { text, manager: SettingsManager.inMemory(settings) };
+    return this.#read.manager;
   }
 
   async #setModel(id: string): Promise<void> {

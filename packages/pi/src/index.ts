@@ -72,6 +72,10 @@ export default function bursar(pi: ExtensionAPI): void {
   const refreshSoon = () => void setImmediate(refresh, undefined);
   pi.on("thinking_level_select", refreshSoon);
   pi.on("model_select", refreshSoon);
+  pi.on(
+    "model_select",
+    guarded((parent, event) => parent.host.modelSelected(event)),
+  );
   pi.on("session_tree", refreshSoon);
   pi.on("session_compact", refreshSoon);
   // Fallback: the binary exits with Pi.

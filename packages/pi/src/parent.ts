@@ -13,6 +13,7 @@ import type {
   SessionBeforeCompactResult,
   TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
+import { getKeybindings } from "@earendil-works/pi-tui";
 import { Children } from "./children.ts";
 import type { LastRequest } from "./failure.ts";
 import { PiHost } from "./host.ts";
@@ -26,8 +27,8 @@ const NO_REPORT = "[bursar] No child agent has worked on this. Do the task yours
 export class Parent {
   readonly session: Session;
   readonly screen: Screen;
+  readonly host: PiHost;
   readonly #context: ExtensionContext;
-  readonly #host: PiHost;
   readonly #children: Children;
   #escalation: { effects: FlowEffect[]; images: ImageContent[] | undefined } | undefined;
 
@@ -37,19 +38,25 @@ export class Parent {
     this.#context = context;
     this.screen = new Screen(pi, context);
     this.#children = new Children(pi, context, this.screen, callTool);
-    this.#host = new PiHost(pi, context, this.screen, ({ tools, folder }) => {
+    this.host = new PiHost(pi, context, this.screen, ({ tools, folder }) => {
       this.#children.folder = folder ?? undefined;
       registerTools(pi, tools, callTool);
     });
-    this.session = new Session(sidecar, this.#host);
+    this.session = new Session(sidecar, this.host);
   }
 
   /** No abort reaches this hook, so a child waits for `messageEnd`. The message returned holds its report's place. */
   async taskStart(event: BeforeAgentStartEvent): Promise<BeforeAgentStartEventResult | undefined> {
     if (event.messageType !== "user") return undefined;
     this.screen.hold();
+    // Pi keeps an abort to itself until this hook is over, so in the terminal its key ends the wait for a judge.
+    const stopWatching = this.#context.ui.onTerminalInput((key) => {
+      if (getKeybindings().matches(key, "app.interrupt")) this.session.cancel();
+      return undefined;
+    });
     const effects = await this.session.send({ type: "prompt", text: event.prompt });
-    this.#host.writeEdits();
+    stopWatching();
+    this.host.writeEdits();
     // The system prompt names the model. Left stale, it would change with the next task and cost the cache.
     const { model } = this.#context;
     if (model) event.systemPromptOptions.model = { id: model.id, name: model.name, provider: model.provider };
@@ -72,7 +79,7 @@ export class Parent {
     if (event.outcome !== "completed") return undefined;
     const continues = event.toolResults.length > 0;
     const content = await this.#report(await this.session.send({ type: "stepEnd", continues }, this.#context.signal));
-    const entries = [...event.entries, ...this.#host.takeEdits()];
+    const entries = [...event.entries, ...this.host.takeEdits()];
     if (!content) return { entries };
     return {
       entries: [...entries, { type: "custom_message", customType: KEY, content, display: false }],
@@ -85,26 +92,26 @@ export class Parent {
     const { error, reply } = last;
     if (event.outcome !== "error" || !error || !reply) return undefined;
     if (!find(await this.session.send({ type: "providerError", ...error }), "retry")) return undefined;
-    this.#host.edit(reply.entryId, null);
-    return { entries: [...event.entries, ...this.#host.takeEdits()], continue: true };
+    this.host.edit(reply.entryId, null);
+    return { entries: [...event.entries, ...this.host.takeEdits()], continue: true };
   }
 
   async taskEnd(aborted: boolean): Promise<void> {
     this.screen.release();
     await this.session.send({ type: "taskEnd", aborted });
-    this.#host.writeEdits();
+    this.host.writeEdits();
   }
 
   /** In a task the next step brings the status line up to date. */
   async refresh(): Promise<void> {
-    if (this.#context.isIdle() && !this.#host.switching) await this.session.send({ type: "refresh" });
+    if (this.#context.isIdle() && !this.host.switching) await this.session.send({ type: "refresh" });
   }
 
   async beforeCompact(event: SessionBeforeCompactEvent): Promise<SessionBeforeCompactResult | undefined> {
     const { firstKeptEntryId, tokensBefore } = event.preparation;
     const request = { keepFrom: firstKeptEntryId, instructions: event.customInstructions };
     const effects = await this.session.send({ type: "hostCompaction", ...request }, event.signal);
-    this.#host.writeEdits();
+    this.host.writeEdits();
     const summary = find(effects, "checkpoint")?.text;
     return summary ? { compaction: { summary, firstKeptEntryId, tokensBefore } } : undefined;
   }

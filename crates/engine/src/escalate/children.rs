@@ -6,13 +6,13 @@ use super::run::{Cause, Order, Run, Work};
 use super::tiers::Tiers;
 use crate::compact::marker;
 use crate::context::Context;
-use crate::ledger::{Record, Spend, Spender};
+use crate::ledger::Spender;
 use crate::think::ladder;
 use crate::{price, wording};
 use bursar_protocol::config::{Job, TierName};
 use bursar_protocol::effect::{ChildStart, Effect};
 use bursar_protocol::level::Level;
-use bursar_protocol::transcript::Event;
+use bursar_protocol::transcript::Change;
 use bursar_protocol::wire::{ChildEnd, ChildOutcome, ProviderError};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -77,13 +77,18 @@ impl Children {
         self.known = None;
     }
 
-    pub fn observe(&mut self, cx: &mut Context, number: u32, event: &Event) {
+    pub fn observe(&mut self, cx: &mut Context, number: u32, change: Change) {
         let Some(run) = self.runs.get_mut(&number) else { return };
-        run.observe(event);
-        if let Some(usage) = event.as_reply().and_then(|reply| reply.usage).filter(|usage| usage.context() > 0) {
-            let usd = price::usd(&price::in_force(cx.view.describe(&run.model), cx.world.now), &usage);
-            self.usd += usd.unwrap_or(0.0);
-            cx.records.push(Record::Spend(Spend::new(cx.world.now, Spender::Child, run.model.clone(), usage, usd)));
+        let (model, usage) = match change {
+            Change::Append { event, .. } => {
+                run.observe(&event);
+                (None, event.as_reply().and_then(|reply| reply.usage))
+            }
+            Change::SummaryBill { model, usage } => (model, Some(usage)),
+            _ => return,
+        };
+        if let Some(usage) = usage.filter(|usage| usage.context() > 0) {
+            self.usd += cx.spend(Spender::Child, model.unwrap_or_else(|| run.model.clone()), usage).unwrap_or(0.0);
         }
     }
 

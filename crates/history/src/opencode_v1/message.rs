@@ -36,6 +36,12 @@ pub struct Info {
     pub summary: Value,
 }
 
+impl Info {
+    pub fn model_id(&self) -> Option<String> {
+        Some(format!("{}/{}", self.provider.as_ref()?, self.model.as_ref()?))
+    }
+}
+
 #[derive(Default, Deserialize)]
 pub struct Times {
     pub created: Option<Millis>,

@@ -68,7 +68,9 @@ impl Decoder {
         }
     }
 
-    fn summary(&mut self, info: Info, parts: Vec<Part>, changes: &mut Vec<Change>) {
+    fn summary(&mut self, mut info: Info, parts: Vec<Part>, changes: &mut Vec<Change>) {
+        let model = info.model_id();
+        changes.extend(info.tokens.take().map(|tokens| Change::SummaryBill { model, usage: usage(tokens) }));
         if info.error.is_some() {
             return;
         }
@@ -141,9 +143,9 @@ fn reply(info: Info, parts: &[Part]) -> Reply {
     let describe = |error: Failure| error.data["message"].as_str().map_or(error.name, str::to_owned);
     Reply {
         text: text(parts, |part| !part.synthetic).unwrap_or_default(),
+        model: info.model_id(),
         // The host stores zeros where no request was answered.
         usage: info.tokens.map(usage).filter(|usage| *usage != Usage::default()),
-        model: info.provider.zip(info.model).map(|(provider, model)| format!("{provider}/{model}")),
         time: info.time.created,
         error: info.error.filter(|error| error.name != "MessageAbortedError").map(describe),
         signed_thinking: parts.iter().any(signed),

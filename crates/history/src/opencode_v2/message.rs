@@ -49,6 +49,12 @@ pub struct ModelRef {
     pub id: String,
 }
 
+impl ModelRef {
+    pub fn full_id(&self) -> String {
+        format!("{}/{}", self.provider, self.id)
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Part {

@@ -10,7 +10,7 @@ use crate::spending::Billed;
 use crate::{ReadError, json};
 use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall};
 use bursar_protocol::wire::Format;
-use message::{Bill, Content, Part, StoredMessage};
+use message::{Bill, Content, ModelRef, Part, StoredMessage};
 use serde::Deserialize;
 
 /// The adapter's `metadata.source` on the lines that only the user sees.
@@ -20,7 +20,12 @@ pub struct Decoder;
 
 impl LiveDecoder for Decoder {
     fn read(&mut self, entry: &str, changes: &mut Vec<Change>) -> Result<(), EntryError> {
-        changes.extend(events(json::parse(entry)?).into_iter().map(|(id, event)| Change::Append { id, event }));
+        let mut message: StoredMessage = json::parse(entry)?;
+        if let Some(tokens) = message.tokens.take_if(|_| message.r#type == "compaction") {
+            let model = message.model.as_ref().map(ModelRef::full_id);
+            changes.push(Change::SummaryBill { model, usage: usage(tokens) });
+        }
+        changes.extend(events(message).into_iter().map(|(id, event)| Change::Append { id, event }));
         Ok(())
     }
 
@@ -75,7 +80,7 @@ pub fn billed(database: &Database, session_id: &str) -> Result<Vec<Billed>, Read
     let query = "SELECT id, data FROM session_message
         WHERE session_id = ? AND type IN ('assistant', 'compaction') ORDER BY seq";
     let request = |Bill { time, model, tokens, cost }| {
-        Billed::of(time.created, model.map(|model| format!("{}/{}", model.provider, model.id)), usage(tokens?), cost)
+        Billed::of(time.created, model.as_ref().map(ModelRef::full_id), usage(tokens?), cost)
     };
     Ok(database.rows(query, session_id)?.into_iter().filter_map(request).collect())
 }
@@ -116,7 +121,7 @@ fn step(StoredMessage { id, time, model, content, tokens, cost, error, .. }: Sto
     let reply = Reply {
         text: texts.join("\n"),
         usage: tokens.map(usage),
-        model: model.map(|model| format!("{}/{}", model.provider, model.id)),
+        model: model.as_ref().map(ModelRef::full_id),
         time: time.created,
         error: error.map(|error| error.message),
         signed_thinking: content.iter().any(|part| part.r#type == "reasoning" && part.native["signature"].is_string()),

@@ -20,6 +20,8 @@ pub struct Entry {
     pub message: Option<Message>,
     pub content: Option<Content>,
     pub summary: Option<String>,
+    /// On a summary. Other kinds that have it repeat a child's, which its own entries report.
+    pub usage: Option<Usage>,
     pub first_kept_entry_id: Option<String>,
     pub target_id: Option<String>,
     pub replacement: Option<Replacement>,
