@@ -3,7 +3,7 @@
 import { COMMANDS } from "@bursar/client";
 import type { Command, Config, Draft, Message, ModelRef } from "./host.ts";
 import { isCompaction } from "./messages.ts";
-import { IS_RUN } from "./notices.ts";
+import { IS_RUN } from "./run.ts";
 
 export const COMMAND_MODEL: ModelRef = { providerID: "bursar", modelID: "command" };
 /** Being hidden, it also keeps the terminal UI from taking the command's model for the session's. */

@@ -10,6 +10,8 @@ export interface CompactionOptions {
 
 /** The host takes no ready summary. So the model gets a trivial question, and the checkpoint replaces its answer. */
 export class Compaction {
+  /** The host has gone on after a compaction, and neither a prompt nor a tool call has come since. */
+  #wentOn = false;
   readonly #api: Api;
   readonly #id: string;
   #announced: CompactionOptions | undefined;
@@ -46,6 +48,17 @@ export class Compaction {
     this.#checkpoint = { text, written: false };
     options.prompt = "The summary is written already. Reply with the word ok.";
     head.length = 0;
+  }
+
+  /** Where no compaction gets under the limit, the host would summarise and ask for an answer again without end. */
+  mayGoOn(): boolean {
+    const again = this.#wentOn;
+    this.#wentOn = true;
+    return !again;
+  }
+
+  noteProgress(): void {
+    this.#wentOn = false;
   }
 
   rewrite(answer: { text: string }): void {

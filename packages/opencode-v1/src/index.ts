@@ -103,6 +103,12 @@ export async function server({ client }: { client: Client }): Promise<object> {
     "experimental.session.compacting": guarded(async ({ sessionID }, options: CompactionOptions) =>
       (await plugin.parent(sessionID))?.compaction.announce(options),
     ),
+    "experimental.compaction.autocontinue": guarded(
+      (input: InSession & { overflow: boolean }, output: { enabled: boolean }) => {
+        // After an overflow the request is still unanswered.
+        if (!input.overflow) output.enabled &&= parents.get(input.sessionID)?.compaction.mayGoOn() ?? true;
+      },
+    ),
     "experimental.text.complete": guarded(({ sessionID }, answer: { text: string }) =>
       parents.get(sessionID)?.compaction.rewrite(answer),
     ),

@@ -1,7 +1,5 @@
 import type { Api } from "./api.ts";
-
-/** The host is `opencode run`, which shows no toasts. */
-export const IS_RUN = process.argv.includes("run");
+import { IS_RUN } from "./run.ts";
 
 const MIN_MS = 5000;
 const MS_PER_CHARACTER = 50;

@@ -10,6 +10,7 @@ import { addPart, marksOf, ownWords } from "./messages.ts";
 import type { Plugin } from "./plugin.ts";
 import { mark } from "./request.ts";
 import { ROW_PROMPT } from "./rows.ts";
+import { hideFromRun } from "./run.ts";
 
 /** A server may live for weeks; the engine reads a session again when it is next used. */
 const RELEASE_AFTER_MS = 30 * 60_000;
@@ -19,8 +20,8 @@ export class Parent {
   readonly bridge: Bridge;
   readonly session: Session;
   readonly compaction: Compaction;
-  /** A task has had to be started again after a failed request. */
-  restarted = false;
+  /** After a failed request, bursar has started a task again or given it up. */
+  failedOver = false;
   readonly #plugin: Plugin;
   #handovers: Handover[] = [];
   /** Work that events set off. Hooks wait for it, so that the engine hears of things in order. */
@@ -36,12 +37,20 @@ export class Parent {
   #waiting: string | undefined;
   /** The host goes idle before a failed request is sent again, but the task goes on. */
   #retrying = false;
+  /** How many failed requests the engine has yet to decide on. */
+  #undecided = 0;
+  #idleHidden = false;
 
   constructor(plugin: Plugin, info: SessionInfo) {
     this.#plugin = plugin;
     this.bridge = new Bridge(plugin, info);
     this.session = new Session(plugin.sidecar, this.bridge);
     this.compaction = new Compaction(plugin.api, info.id);
+  }
+
+  get answered(): boolean {
+    const last = this.#lastStep;
+    return last?.finish !== undefined && last.finish !== "tool-calls" && !last.error;
   }
 
   /** Queued into a running task, a command would end that on the wrong model. So it answers at once, and waits. */
@@ -68,6 +77,7 @@ export class Parent {
       [this.#retrying, this.#waiting] = [false, message.id];
     }
     this.bridge.prompt = message;
+    this.compaction.noteProgress();
     if (text) {
       [this.#inTask, this.#inStep, this.#waiting] = [true, false, message.id];
       this.#steer(draft, await this.session.send({ type: "prompt", text: asTyped(text) }));
@@ -124,11 +134,13 @@ export class Parent {
     const { type, properties } = event;
     if (type === "session.updated") this.bridge.rules = properties.info.permission ?? [];
     if (type === "message.updated" && properties.info.role === "assistant") this.#lastStep = properties.info;
+    if (type === "message.part.updated" && properties.part.type === "tool") this.compaction.noteProgress();
     if (type === "session.error" && isFinal(properties.error)) this.#providerError(fromError(properties.error));
     if (type !== "session.status") return;
     const { status } = properties;
     clearTimeout(this.#release);
     if (status.type === "retry") this.#providerError(fromRetry(status));
+    this.#idleHidden = status.type === "idle" && (this.#undecided > 0 || this.#retrying) && hideFromRun(event);
     if (status.type !== "idle") this.#idle ??= Promise.withResolvers();
     else this.#wentIdle();
   }
@@ -165,34 +177,39 @@ export class Parent {
     return rows;
   }
 
-  /** The host cannot change a request's model, so a retry ends the run and starts another with an empty message. */
   #providerError(error: ProviderError): void {
-    const { api } = this.#plugin;
     const { id, prompt } = this.bridge;
     if (!this.#inStep || !prompt) return;
+    this.#undecided++;
     this.#later(async () => {
       const effects = await this.session.send({ type: "providerError", ...error });
-      if (find(effects, "giveUp")) await api.abort(id);
-      if (!find(effects, "retry")) return;
-      [this.restarted, this.#retrying, this.#inStep] = [true, true, false];
-      const parts = [{ type: "text", text: "", synthetic: true, ignored: true, metadata: { bursar: { retry: true } } }];
-      try {
-        await api.abort(id);
-        await api.call("POST", `/session/${id}/prompt_async`, {
-          ...this.bridge.ownChoice(),
-          agent: prompt.agent,
-          parts,
-        });
-      } catch (fault) {
-        this.#retrying = false;
-        throw fault;
-      }
+      this.#undecided--;
+      this.failedOver ||= Boolean(find(effects, "retry") ?? find(effects, "giveUp"));
+      if (find(effects, "retry")) await this.#retry(prompt);
+      // On an idle session, an abort only says so again.
+      else if (find(effects, "giveUp") || this.#idleHidden) await this.#plugin.api.abort(id);
     });
   }
 
+  /** The host cannot change a request's model, so a retry ends the run and starts another with an empty message. */
+  async #retry({ sessionID, agent }: UserInfo): Promise<void> {
+    const { api } = this.#plugin;
+    const parts = [{ type: "text", text: "", synthetic: true, ignored: true, metadata: { bursar: { retry: true } } }];
+    const giveUp = async (fault: unknown): Promise<void> => {
+      this.#retrying = false;
+      await this.session.fail(fault);
+      if (this.#idleHidden) await api.abort(sessionID).catch(() => {});
+    };
+    [this.#retrying, this.#inStep] = [true, false];
+    const send = (): void => {
+      // Its answer comes when the turn is over, and the turn's hooks wait for this method.
+      api.call("POST", `/session/${sessionID}/message`, { ...this.bridge.ownChoice(), agent, parts }).catch(giveUp);
+    };
+    await api.abort(sessionID).then(send, giveUp);
+  }
+
   #wentIdle(): void {
-    const last = this.#lastStep;
-    const answered = last?.finish !== undefined && last.finish !== "tool-calls" && !last.error;
+    const [last, answered] = [this.#lastStep, this.answered];
     this.#idle?.resolve();
     this.#idle = undefined;
     this.#release = setTimeout(() => void this.close(), RELEASE_AFTER_MS).unref();

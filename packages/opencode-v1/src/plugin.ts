@@ -3,9 +3,10 @@ import { Api, type Client } from "./api.ts";
 import { Catalogue } from "./catalogue.ts";
 import type { Child } from "./child.ts";
 import type { Agent, Config, SessionInfo } from "./host.ts";
-import { IS_RUN, Notices } from "./notices.ts";
+import { Notices } from "./notices.ts";
 import { Parent } from "./parent.ts";
 import { type Remembered, readRemembered } from "./remembered.ts";
+import { IS_RUN } from "./run.ts";
 
 /** What the sessions of one project share. The host makes a new one when settings or credentials change. */
 export class Plugin {
@@ -65,10 +66,8 @@ export class Plugin {
     const parents = [...this.parents.values()];
     await Promise.all(parents.map((parent) => parent.close()));
     this.sidecar.close();
-    // `opencode run` ends when the session first goes idle, and would report a success with no answer.
-    if (IS_RUN && parents.some((parent) => parent.restarted)) {
-      process.exitCode = 1;
-      await this.warnOnce("A request failed, and `opencode run` ends before it is sent again. Go on with --continue");
-    }
+    // `opencode run` would count an error that a fall-back has made good, and take a turn given up for a success.
+    const failedOver = parents.find((parent) => parent.failedOver);
+    if (IS_RUN && failedOver) process.exitCode = failedOver.answered ? 0 : 1;
   }
 }
