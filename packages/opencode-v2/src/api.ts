@@ -18,6 +18,12 @@ export interface Api {
     list(filter?: { types: string[] }): Promise<{ data: HostModel[] }>;
     default(): Promise<{ data?: HostModel | null }>;
   };
+  permission: {
+    hook(name: "evaluate", handle: (question: Pick<Rule, "action" | "effect">) => Promise<void>): Promise<unknown>;
+    /** Resolves when the action is allowed. */
+    assert(input: InSession & { action: string; resources: string[] }): Promise<void>;
+    reply(input: InSession & { requestID: string; decision: "once" }): Promise<void>;
+  };
   rpc: {
     register(
       definition: object,

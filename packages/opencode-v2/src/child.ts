@@ -2,11 +2,15 @@ import { type ChildEnd, type ChildRun, STARTING_TOOLS } from "@bursar/client";
 import type { Attachment, BusEvent, Failure, Hooks, ModelRequest, Rule } from "./api.ts";
 import { refOf } from "./catalogue.ts";
 import { toEntry, toProviderError } from "./entry.ts";
+import type { Parent } from "./parent.ts";
 import type { Project } from "./project.ts";
 import { Steps } from "./steps.ts";
 
+const SUMMARY_EVENTS = ["session.compaction.ended", "session.compaction.failed"];
+
 /** Beside those of its steps. Some only show that the child is alive. */
 export const CHILD_EVENTS = [
+  ...SUMMARY_EVENTS,
   "permission.asked",
   "permission.replied",
   "session.text.delta",
@@ -24,8 +28,8 @@ const NO_CHILDREN: Rule[] = [...STARTING_TOOLS, "subagent"].map((action) => ({
 
 /** One run of a child session. */
 export class Child {
-  readonly parentID: string;
-  readonly #project: Project;
+  readonly project: Project;
+  readonly parent: Parent;
   readonly #run: ChildRun;
   readonly #steps = new Steps();
   readonly #entries: object[] = [];
@@ -33,14 +37,14 @@ export class Child {
   readonly #blocked = new Map<string, string>();
   #error: Failure | undefined;
 
-  constructor(project: Project, parentID: string, run: ChildRun) {
-    this.parentID = parentID;
-    this.#project = project;
+  constructor(project: Project, parent: Parent, run: ChildRun) {
+    this.project = project;
+    this.parent = parent;
     this.#run = run;
   }
 
   async run(files?: Attachment[]): Promise<{ end: ChildEnd; entries: object[] }> {
-    const { api, bus, children } = this.#project;
+    const { api, bus, children } = this.project;
     const { signal, start } = this.#run;
     const sessionID = signal.aborted ? undefined : await this.#prepare();
     if (!sessionID) return { end: { outcome: "lost" }, entries: [] };
@@ -70,8 +74,9 @@ export class Child {
     const { type, data } = event;
     const reply = this.#steps.observe(event);
     if (reply) this.#entries.push(toEntry(reply));
-    // After a reload the child's hooks go to a new copy of the plugin, and only its events still come here.
-    if (type === "session.step.started") void this.#checkCaps();
+    if (SUMMARY_EVENTS.includes(type)) {
+      this.#entries.push({ id: event.id, type: "compaction", model: data.model, tokens: data.tokens });
+    }
     if (type === "permission.asked") this.#blocked.set(data.id, `${data.action} ${data.resources.join(", ")}`);
     if (type === "permission.replied" && data.reply !== "reject") this.#blocked.delete(data.requestID);
     if (type === "session.execution.failed") this.#error = data.error;
@@ -80,8 +85,8 @@ export class Child {
 
   /** The caps are checked before each request but the first. Contract: never rejects. */
   async beforeRequest({ sessionID }: ModelRequest): Promise<void> {
-    await this.#project.bus.caughtUp().catch(() => this.#run.stop("stopped"));
-    await this.#checkCaps();
+    await this.project.bus.caughtUp().catch(() => this.#run.stop("stopped"));
+    if (this.#entries.length > 0) await this.#run.step(this.#entries.splice(0));
     if (this.#run.signal.aborted) await this.#interrupt(sessionID);
   }
 
@@ -90,22 +95,18 @@ export class Child {
     if (decision.retry) await this.#run.retrying(toProviderError(error));
   }
 
-  async #checkCaps(): Promise<void> {
-    if (this.#entries.length > 0) await this.#run.step(this.#entries.splice(0));
-  }
-
   /** It fails only for a session that is gone. */
   async #interrupt(sessionID: string): Promise<void> {
-    await this.#project.api.session.interrupt({ sessionID }).catch(() => {});
+    await this.project.api.session.interrupt({ sessionID }).catch(() => {});
   }
 
   /** A child takes its parent's agent and rules anew with each run. The host passes on neither plan mode nor changes. */
   async #prepare(): Promise<string | undefined> {
-    const { parentID } = this;
-    const { session } = this.#project.api;
+    const parentID = this.parent.host.id;
+    const { session } = this.project.api;
     const { resume: sessionID, label, ...start } = this.#run.start;
     const parent = await session.get({ sessionID: parentID });
-    const agent = parent.agent ?? (await this.#project.catalogue()).agents[0]?.id ?? "";
+    const agent = parent.agent ?? (await this.project.catalogue()).agents[0]?.id ?? "";
     const permissions = [...(parent.permissions ?? []), ...NO_CHILDREN];
     const model = refOf(start.model, start.level);
     if (!sessionID) return (await session.create({ parentID, title: label, agent, model, permissions })).id;

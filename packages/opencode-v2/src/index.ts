@@ -3,6 +3,7 @@ import type { Api, Hooks, InSession, ModelRequest } from "./api.ts";
 import { Bus } from "./bus.ts";
 import type { Parent } from "./parent.ts";
 import { Project } from "./project.ts";
+import { printWarnings } from "./run-warnings.ts";
 import { Sessions } from "./sessions.ts";
 
 /** The host calls this once for each project folder. */
@@ -23,8 +24,7 @@ async function setup(api: Api): Promise<() => Promise<void>> {
     <Event extends ModelRequest>(handle: (event: Event) => Promise<void>) =>
     async (event: Event): Promise<void> => {
       await handle(event);
-      const { sessionID } = event;
-      const parent = await sessions.parent(project.children.get(sessionID)?.parentID ?? sessionID);
+      const parent = await sessions.toolOwner(event.sessionID);
       for (const { name } of TOOLS) if (!parent?.host.tools.includes(name)) delete event.tools[name];
     };
 
@@ -55,6 +55,8 @@ async function setup(api: Api): Promise<() => Promise<void>> {
     ),
   ]);
 
+  await printWarnings(api);
+
   await api.tool.transform((tools) => {
     for (const { name, description, parameters } of TOOLS) {
       tools.add({
@@ -63,7 +65,7 @@ async function setup(api: Api): Promise<() => Promise<void>> {
         input: parameters,
         options: { codemode: false },
         async execute(input, { sessionID, signal }) {
-          const parent = await sessions.parent(project.children.get(sessionID)?.parentID ?? sessionID);
+          const parent = await sessions.toolOwner(sessionID);
           const result = await parent?.tool(name, input, signal);
           // The host makes what a tool throws its failed result.
           if (!result || result.isError) throw new Error(result?.text ?? `${name} is not available here.`);

@@ -5,6 +5,7 @@ import { Child } from "./child.ts";
 import { toProviderError } from "./entry.ts";
 import { OpenCodeHost } from "./host.ts";
 import type { Project } from "./project.ts";
+import { isFromRun } from "./run-warnings.ts";
 import { isNotice } from "./screen.ts";
 
 const AT_ONCE = { retry: true, delay: 0 } as const;
@@ -51,6 +52,7 @@ export class Parent {
 
   async prompt({ messageID, prompt }: Hooks["prompt"]): Promise<void> {
     await this.#refresh();
+    this.host.screen.isPlain = isFromRun(this.host.info, prompt);
     if (this.host.screen.running || this.host.info.revert) this.host.waiting.set(messageID, prompt);
     else await this.#inOrder(() => this.#startTask(prompt));
   }
@@ -213,7 +215,7 @@ export class Parent {
   }
 
   #runChild(files?: Attachment[]): RunChild {
-    return (run) => new Child(this.#project, this.host.id, run).run(files);
+    return (run) => new Child(this.#project, this, run).run(files);
   }
 
   async #refresh(): Promise<void> {

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { RequestMessage } from "./api.ts";
 import type { Project } from "./project.ts";
+import { warn } from "./run-warnings.ts";
 
 /** A line's `description` is for the user. Its text is for the model, which sees it only once bursar is removed. */
 const NOTICE_TEXT = "[A line was shown to the user here. It needs no answer.]";
@@ -22,6 +23,8 @@ export function isNotice({ role, content }: RequestMessage): boolean {
  */
 export class Screen {
   running = false;
+  /** The client shows neither lines nor toasts. */
+  isPlain = false;
   readonly #project: Project;
   readonly #sessionID: string;
   readonly #held: string[] = [];
@@ -33,6 +36,7 @@ export class Screen {
 
   async show(line: string, warning = false): Promise<void> {
     const text = stripVTControlCharacters(line);
+    if (warning && this.isPlain) warn(this.#project.api, this.#sessionID, text);
     this.#held.push(text);
     if (!this.running) return this.release();
     await this.#project.bus.emit("held", { sessionID: this.#sessionID, text, warning } satisfies HeldLine);

@@ -5,6 +5,7 @@ import { HISTORY_EVENTS } from "./history.ts";
 import { Kept } from "./kept.ts";
 import { PARENT_EVENTS, Parent } from "./parent.ts";
 import type { Project } from "./project.ts";
+import { withdrawWarning } from "./run-warnings.ts";
 
 const LEAVING_EVENTS = ["session.deleted", "session.moved"];
 
@@ -29,6 +30,11 @@ export class Sessions {
     return loading;
   }
 
+  /** The parent whose tools a session is offered: itself, or the one that it works for. */
+  async toolOwner(sessionID: string): Promise<Parent | undefined> {
+    return this.#project.children.get(sessionID)?.parent ?? this.parent(sessionID);
+  }
+
   async close(): Promise<void> {
     await Promise.all([...this.#parents.values()].map((parent) => parent.close()));
     this.#project.bus.close();
@@ -46,7 +52,9 @@ export class Sessions {
   #observe(event: BusEvent): void {
     const { sessionID } = event.data;
     if (CATALOGUE_EVENTS.includes(event.type)) this.#project.catalogueChanged();
-    this.#project.children.get(sessionID)?.observe(event);
+    withdrawWarning(this.#project.api, event);
+    const child = this.#project.children.get(sessionID);
+    if (child?.project === this.#project) child.observe(event);
     this.#parents.get(sessionID)?.observe(event);
     if (LEAVING_EVENTS.includes(event.type)) this.#leave(sessionID, event.type === "session.deleted").catch(() => {});
   }
