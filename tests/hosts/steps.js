@@ -1,6 +1,7 @@
 // Prompts, replies and checks that many scenarios share.
 
 import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
 import { MODELS } from "./models.js";
 
 export const EASY = "Fix the typo in the README title";
@@ -22,6 +23,10 @@ export const OUT_OF_QUOTA = {
 
 /** A reply that never comes. */
 export const silence = () => new Promise(() => {});
+
+export async function until(check) {
+  for (const start = Date.now(); !(await check()); await delay(50)) assert.ok(Date.now() - start < 60_000, `${check}`);
+}
 
 /** Only a parent is offered the tools that start children. */
 export const isParent = (request) => request.tools.includes("jev_escalate");

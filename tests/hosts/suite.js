@@ -62,6 +62,7 @@ async function play({ run, settings = {}, mayReject }, driver, provider, context
     tools: driver.tools,
     can: driver.can,
     database: driver.DATABASE,
+    settingsFiles: driver.settingsFiles(sandbox),
   });
   const rejections = provider.requests.flatMap((request) => request.rejected ?? []);
   if (!mayReject) assert.deepEqual(rejections, []);

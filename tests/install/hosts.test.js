@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
+import { count, handlesIn, isParent, isSummary, logOf, summaryOf } from "../hosts/steps.js";
 import { HOSTS, provider, User } from "./user.js";
 
 async function doctor(user, ...args) {
@@ -21,8 +22,15 @@ test("one command installs for all three hosts, and one takes it out again", asy
   assert.match(await user.bursar("install --yes"), /nothing to change/);
 
   for (const host of HOSTS) {
-    await t.test(`${host} escalates a hard prompt, with no bursar on its PATH`, async () => {
+    await t.test(`${host} escalates a hard prompt and prunes, with no bursar on its PATH`, async () => {
+      const { tools } = await import(`../hosts/drivers/${host}.js`);
+      const steps = Array.from({ length: 30 }, (_, step) => {
+        user.write(`project/${step}.log`, logOf(`step${step}`, 400));
+        return { calls: [tools.shell(`cat ${step}.log`)] };
+      });
+      provider.script(isParent, ...steps);
       assert.deepEqual(await user.modelsAskedBy(host), ["cheap", "strong"]);
+      assert.ok(handlesIn(provider.requests.at(-1)).length > 0);
     });
   }
   await t.test("doctor sees the plugin load in each, and asks no model", async () => {
@@ -35,6 +43,15 @@ test("one command installs for all three hosts, and one takes it out again", asy
   await user.bursar("uninstall --yes");
   assert.deepEqual(fs.readdirSync(user.path(".pi/agent/extensions")), []);
   assert.deepEqual(fs.readdirSync(user.path(".config/opencode/plugins")), []);
+  for (const host of HOSTS) {
+    await t.test(`${host} goes on with the pruned session, without bursar`, async () => {
+      provider.always(isSummary, summaryOf("They read logs."));
+      assert.deepEqual(await user.modelsAskedBy(host, "--continue"), ["cheap"]);
+      const { tools, text, body } = provider.requests.at(-1);
+      assert.equal(count(tools, /^jev_/), 0);
+      assert.ok(JSON.stringify(body).includes("cat 29.log") || text.includes("They read logs."));
+    });
+  }
   await t.test("doctor then misses it in each", async () => {
     const { faults } = await doctor(user);
     assert.equal(faults.filter((fault) => /not installed; run `bursar install/.test(fault)).length, 3);

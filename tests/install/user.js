@@ -93,11 +93,11 @@ export class User {
     return this.must(this.binary, args.split(" "), input);
   }
 
-  /** Gives a host one hard prompt, and returns the models that were asked. */
-  async modelsAskedBy(host) {
-    provider.reset();
+  /** Gives a host a hard prompt, and returns the models that were asked. */
+  async modelsAskedBy(host, ...flags) {
     const args = { pi: ["-p"], "opencode-v1": ["run"], "opencode-v2": ["run", "--standalone"] }[host];
-    assert.match(await this.must(host, [...args, HARD_PROMPT]), /answer from/);
+    provider.requests = [];
+    assert.match(await this.must(host, [...args, ...flags, HARD_PROMPT]), /answer from/);
     assert.deepEqual(
       provider.requests.flatMap((request) => request.rejected ?? []),
       [],

@@ -7,6 +7,7 @@ import { DatabaseSync } from "node:sqlite";
 import { after, test } from "node:test";
 import { TIERS } from "../hosts/models.js";
 import { ROOT, Sandbox, writeFile } from "../hosts/sandbox.js";
+import { dataOf, storeOf } from "../hosts/store.js";
 import { Conversation, random, Serve } from "./wire.js";
 
 const KILLS = Number(process.env.BURSAR_KILLS ?? 30);
@@ -14,8 +15,6 @@ const SETTINGS = { tiers: TIERS, compact: { pin: 1 } };
 
 after(() => fs.rmSync(ROOT, { recursive: true, force: true }));
 
-const dataOf = (sandbox) => join(sandbox.env.XDG_DATA_HOME, "bursar");
-const storeOf = (sandbox) => join(dataOf(sandbox), "store.sqlite");
 const log = (name) => Array.from({ length: 300 }, (_, n) => `${name}: built unit_${n} in naïve 模式\r\n`).join("");
 
 /** A small window, so that every few steps bring a prune. */
@@ -139,6 +138,77 @@ test("where the data folder cannot be written, it says so once and sets nothing 
   assert.equal(talk.setAside.size, 0);
   assert.equal(talk.warnings.length, 1);
   assert.match(talk.warnings[0], /XDG_DATA_HOME/);
+});
+
+/** Permissions do not bind root, so there the binary runs as `nobody`, from a copy that it can reach. */
+function serveUnprivileged(sandbox) {
+  if (process.getuid() !== 0) return () => new Serve(sandbox);
+  const [binary, nobody] = [join(sandbox.folder, "bursar"), 65534];
+  fs.copyFileSync(sandbox.binary, binary, fs.constants.COPYFILE_FICLONE);
+  fs.chmodSync(ROOT, 0o711);
+  fs.chownSync(sandbox.folder, nobody, nobody);
+  return () => new Serve({ binary, env: sandbox.env }, { uid: nobody, gid: nobody });
+}
+
+for (const [what, pathsOf] of Object.entries({
+  file: (sandbox) => [storeOf(sandbox)],
+  "file and folder": (sandbox) => [storeOf(sandbox), dataOf(sandbox)],
+})) {
+  test(`a store with a read-only ${what} is left alone, and works again once it is writable`, async () => {
+    const sandbox = new Sandbox(SETTINGS);
+    const [talk, serve] = [conversation("read-only", sandbox), serveUnprivileged(sandbox)];
+    const sitting = async () => {
+      await talk.open(serve());
+      await work(talk, 10);
+      const [[handle, original]] = talk.setAside;
+      assert.equal(await talk.recall(handle), original);
+      await talk.serve.close();
+      return talk.setAside.size;
+    };
+    const markers = await sitting();
+    const bytes = fs.readFileSync(storeOf(sandbox));
+    const modes = pathsOf(sandbox).map((path) => [path, fs.statSync(path).mode]);
+    for (const [path, mode] of modes) fs.chmodSync(path, mode & ~0o222);
+
+    assert.equal(await sitting(), markers);
+    assert.equal(talk.warnings.length, 1, talk.warnings.join("\n"));
+    assert.ok(bytes.equals(fs.readFileSync(storeOf(sandbox))));
+
+    for (const [path, mode] of modes) fs.chmodSync(path, mode);
+    assert.ok((await sitting()) > markers, talk.warnings.join("\n"));
+    assertArchived(sandbox, talk);
+  });
+}
+
+/** Moves every time that the store holds, and its files' own, into the past: to bursar, the clock has moved on. */
+function age(sandbox, ms) {
+  const database = new DatabaseSync(storeOf(sandbox));
+  database.function("aged", (json) => json?.replace(/\b\d{13}\b/g, (time) => time - ms));
+  database.exec(`UPDATE sessions SET opened = opened - ${ms}, state = aged(state)`);
+  database.exec(`UPDATE ledger SET time = time - ${ms}, json = aged(json)`);
+  database.close();
+  const then = new Date(Date.now() - ms);
+  for (const name of fs.readdirSync(dataOf(sandbox), { recursive: true })) {
+    fs.utimesSync(join(dataOf(sandbox), name), then, then);
+  }
+}
+
+test("a marker is still served a day later, and a year later", async () => {
+  const sandbox = new Sandbox(SETTINGS);
+  const talk = conversation("old", sandbox);
+  await talk.open(new Serve(sandbox));
+  await work(talk, 10);
+  await talk.serve.close();
+  // With no entries to archive again from, the answers can only come from the store.
+  talk.entries = [];
+  for (const days of [1, 365]) {
+    age(sandbox, days * 86_400_000);
+    await new Serve(sandbox).close();
+    await talk.open(new Serve(sandbox));
+    for (const [handle, original] of talk.setAside) assert.equal(await talk.recall(handle), original);
+    await talk.serve.close();
+  }
+  assertArchived(sandbox, talk);
 });
 
 test("the store is for its owner alone, and an unsaved session leaves no text in it", async () => {

@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import fs from "node:fs";
 import { get } from "node:http";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { readLines } from "../../../packages/client/src/lines.ts";
@@ -20,12 +20,25 @@ const RETRY_GRACE_MS = 5000;
 
 export const DATABASE = join(HOME, ".local/share/opencode/opencode.db");
 
-export const can = { restart: true, fork: true, readOnly: true, compactionReserve: true, signedThinking: true };
+export const can = {
+  restart: true,
+  delete: true,
+  fork: true,
+  readOnly: true,
+  compactionReserve: true,
+  signedThinking: true,
+};
+
+export const settingsFiles = (sandbox) => [
+  join(sandbox.folder, "opencode.json"),
+  join(HOME, ".local/state/opencode/model.json"),
+];
 
 export const tools = {
   shell: (command) => ["bash", { command, description: "Run a command" }],
   read: (filePath) => ["read", { filePath }],
   write: (filePath, content) => ["write", { filePath, content }],
+  skill: (name) => ["skill", { name }],
 };
 
 /** Writes the project's settings and returns how to start the host in it. `hostSettings` are OpenCode's own. */
@@ -49,8 +62,10 @@ export function install({ sandbox, provider, compactionReserve, hostSettings }) 
     formatter: false,
     ...hostSettings,
   });
+  // The `skill` tool lists a skill's other files with ripgrep, which the host would download if it found none.
+  writeFile(join(HOME, "bin/rg"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
   const env = {
-    PATH: process.env.PATH,
+    PATH: [process.env.PATH, join(HOME, "bin")].join(delimiter),
     HOME,
     TMPDIR: ROOT,
     BURSAR_BINARY: LAUNCHER,
@@ -173,8 +188,17 @@ class OpenCodeSession {
     return this.#use("summarize", this.#model());
   }
 
-  pickModel(id) {
-    this.#choice.model = id;
+  remind(text) {
+    const parts = [{ type: "text", text, synthetic: true }];
+    return this.#use("message", { ...this.#settings(), model: this.#model(), noReply: true, parts });
+  }
+
+  delete() {
+    return this.call("DELETE", `/session/${this.id}`);
+  }
+
+  pickModel(model, level) {
+    Object.assign(this.#choice, { model, level });
   }
 
   pickLevel(level) {

@@ -9,6 +9,7 @@ import { ADAPTER, environment, Server } from "./opencode-v2/server.js";
 export { DATABASE } from "./opencode-v2/server.js";
 export const can = {
   restart: true,
+  delete: true,
   fork: true,
   readOnly: true,
   compactionReserve: true,
@@ -16,10 +17,13 @@ export const can = {
   jevClient: true,
 };
 
+export const settingsFiles = (sandbox) => [join(sandbox.project, "opencode.json")];
+
 export const tools = {
   shell: (command) => ["shell", { command }],
   read: (path) => ["read", { path }],
   write: (path, content) => ["write", { path, content }],
+  skill: (id) => ["skill", { id }],
 };
 
 const server = new Server();
@@ -62,12 +66,12 @@ export async function open({
     providers: jevUrl && { judges: jevProvider(jevUrl) },
     ...hostSettings,
   });
-  // As the terminal UI does, name the model even if it is the default. A title saves the request for one.
+  // As the terminal UI does, name the model and the agent even if they are the default. A title saves the request for one.
   const { id } = await server.call("POST", "/session", {
     title: "Test",
     location: { directory: sandbox.project },
     model: ref(model ?? DEFAULT_MODEL, level),
-    agent: readOnly ? "plan" : undefined,
+    agent: readOnly ? "plan" : "build",
     permissions,
   });
   return new OpenCodeSession(id, provider);
@@ -113,8 +117,16 @@ class OpenCodeSession {
     return this.#run("compact", {});
   }
 
-  pickModel(id) {
-    return this.call("POST", "model", { model: ref(id) });
+  remind(text) {
+    return this.call("POST", "synthetic", { text, delivery: "steer", resume: false });
+  }
+
+  delete() {
+    return this.call("DELETE");
+  }
+
+  pickModel(id, level) {
+    return this.call("POST", "model", { model: ref(id, level) });
   }
 
   async pickLevel(variant) {

@@ -19,15 +19,18 @@ export const can = {
   jevClient: true,
 };
 
+export const settingsFiles = (sandbox) => [join(sandbox.folder, ".pi/agent/settings.json")];
+
 export const tools = {
   shell: (command) => ["bash", { command }],
   read: (path) => ["read", { path }],
   write: (path, content) => ["write", { path, content }],
+  skill: (name) => ["read", { path: `.opencode/skills/${name}/SKILL.md` }],
 };
 
 /** Writes Pi's settings for a test and returns how to start it. `hostSettings`, `providers` and `args` are Pi's own. */
 export function install({ sandbox, provider, model, level, readOnly, compactionReserve, jevUrl, ...own }) {
-  const { hostSettings, providers, args = [] } = own;
+  const { hostSettings, providers, keepRecent, args = [] } = own;
   const agent = join(sandbox.folder, ".pi/agent");
   const [defaultProvider, defaultModel] = DEFAULT_MODEL.split("/");
   const jev = jevUrl && { "opencode-go": { baseUrl: `${jevUrl}/v1`, apiKey: "the-hosts-key" } };
@@ -37,8 +40,9 @@ export function install({ sandbox, provider, model, level, readOnly, compactionR
     defaultProvider,
     defaultModel,
     cacheWarming: "off",
+    images: { autoResize: false },
     retry: { baseDelayMs: 20 },
-    compaction: { reserveTokens: compactionReserve },
+    compaction: { reserveTokens: compactionReserve, keepRecentTokens: keepRecent },
     ...hostSettings,
   });
   const flags = Object.entries({ "--model": model, "--thinking": level, "--exclude-tools": readOnly && "write,edit" });
@@ -76,7 +80,12 @@ function catalogue(url) {
   );
 }
 
+const REMINDER = `export default (pi) => pi.registerCommand("remind", {
+  handler: (content) => pi.sendMessage({ customType: "reminder", content, display: false }, { deliverAs: "steer" }),
+});`;
+
 export function open(options) {
+  if (options.reminders) writeFile(join(options.sandbox.folder, ".pi/agent/extensions/remind.js"), REMINDER);
   return new PiSession(install(options)).start();
 }
 
@@ -121,6 +130,10 @@ class PiSession {
     while (this.status !== text) await this.#next("extension_ui_request");
   }
 
+  remind(text) {
+    return this.call("prompt", { message: `/remind ${text}` });
+  }
+
   abort() {
     return this.call("abort");
   }
@@ -129,9 +142,10 @@ class PiSession {
     return this.call("compact");
   }
 
-  pickModel(id) {
+  async pickModel(id, level) {
     const [provider, modelId] = id.split("/");
-    return this.call("set_model", { provider, modelId });
+    await this.call("set_model", { provider, modelId });
+    if (level) await this.pickLevel(level);
   }
 
   pickLevel(level) {

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { ALSO_HARD, count, HARD, isParent, ORDINARY, silence, usdOf } from "../steps.js";
+import { TIERS } from "../models.js";
+import { ALSO_HARD, count, HARD, isParent, isSummary, logOf, ORDINARY, silence, summaryOf, usdOf } from "../steps.js";
+import { ledgerUsd, savedState } from "../store.js";
 import { scenario } from "../suite.js";
 
 const capped = (escalate) => ({ settings: { escalate } });
@@ -9,7 +11,7 @@ scenario(
   "child starts stop at the cap, and no child starts another",
   capped({ maxChildStarts: 3 }),
   async ({ open, provider }) => {
-    provider.script(isParent, ...Array.from({ length: 10 }, (_, round) => escalation(`Round ${round}`)));
+    provider.script(isParent, ...Array.from({ length: 50 }, (_, round) => escalation(`Round ${round}`)));
     provider.always("strong", ({ messages }) =>
       messages.at(-1).resultOf ? { text: "Done." } : escalation("Go deeper"),
     );
@@ -18,7 +20,7 @@ scenario(
 
     const { results } = provider.to(isParent).at(-1);
     assert.equal(count(results, /Done\./), 3);
-    assert.equal(count(results, /maxChildStarts/), 7);
+    assert.equal(count(results, /maxChildStarts/), 47);
     assert.equal(provider.to("strong").length, 6);
     assert.equal(count(session.notices, /maxChildStarts/), 1);
   },
@@ -43,6 +45,24 @@ scenario("children stop spending at the cap", capped({ maxChildUsd: 0.2 }), asyn
   assert.ok(usdOf(requests) >= 0.2 && usdOf(requests.slice(0, -1)) < 0.2, `${usdOf(requests)}`);
   assert.equal(provider.to("cheap").length, 2);
 });
+
+scenario(
+  "a child's summary counts against the cap",
+  { settings: { tiers: { ...TIERS, strong: { model: "mock/small" } } } },
+  async ({ open, provider, sandbox, tools }) => {
+    const session = await open({ compactionReserve: 16_000 });
+    provider.always(isSummary, summaryOf("It read logs."));
+    provider.always("small", () => {
+      sandbox.write("next.log", logOf(`part${provider.requests.length}`, 500));
+      return provider.to(isSummary).length > 0 ? { text: "Done." } : { calls: [tools.shell("cat next.log")] };
+    });
+    await session.prompt(HARD);
+
+    assert.ok(provider.to(isSummary).length > 0);
+    assert.ok(Math.abs(savedState(sandbox).jobs.escalation.children.usd - usdOf(provider.to("small"))) < 1e-9);
+    assert.ok(Math.abs(ledgerUsd(sandbox) - usdOf(provider.requests)) < 1e-9);
+  },
+);
 
 scenario(
   "a silent child times out and the parent carries on",

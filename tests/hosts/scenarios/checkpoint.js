@@ -1,6 +1,20 @@
 import assert from "node:assert/strict";
 import { overflow } from "../provider/chat.js";
-import { count, decisionsOf, EASY, HARD, handlesIn, isSummary, logOf, readLogs, recall, summaryOf } from "../steps.js";
+import {
+  count,
+  decisionsOf,
+  EASY,
+  HARD,
+  handlesIn,
+  isSummary,
+  logOf,
+  readLogs,
+  recall,
+  summaryOf,
+  until,
+  usdOf,
+} from "../steps.js";
+import { ledgerUsd } from "../store.js";
 import { scenario } from "../suite.js";
 
 const onlyAtCompaction = { settings: { compact: { proactive: false } } };
@@ -54,12 +68,13 @@ scenario("prose goes to the host's own summary, and recall works after it", asyn
 
   for (let cycle = 0; cycle < 30; cycle++) await own.session.prompt(`Show me essay ${cycle}`);
 
-  assert.ok(actionsOf(sandbox).includes("native"));
+  assert.match(decisionsOf(sandbox).find(({ action }) => action === "native").reason, /cannot halve|fill half/);
   assert.match(provider.to((request) => !isSummary(request)).at(-1).text, /They talked at length\./);
   assert.equal(count(own.session.notices, /its own summary/), 1);
   assert.equal(count(own.session.notices, /without bursar/), 0);
   const [handle] = (await recall(own, { query: "early0 worker" })).match(/^\w{8}/);
   assert.equal(await recall(own, { handle }), firstResult(provider));
+  await until(() => Math.abs(ledgerUsd(sandbox) - usdOf(provider.requests)) < 1e-9);
 });
 
 scenario("with the binary gone the host writes its own summary", onlyAtCompaction, async (scene) => {
@@ -156,4 +171,37 @@ scenario("a provider's overflow error gets a checkpoint and a retry", onlyAtComp
 
   assert.deepEqual(actionsOf(sandbox), ["checkpoint"]);
   assert.match(provider.requests.at(-1).text, /batch a0-/);
+});
+
+scenario("calls stay paired when a compaction is asked for while one still runs", onlyAtCompaction, async (scene) => {
+  const { open, provider, sandbox, tools } = scene;
+  const session = await open();
+  provider.always(isSummary, summaryOf("They read logs."));
+  for (const round of ["a", "b", "c"]) {
+    await work({ ...scene, session }, "cheap", round, 3);
+    const slow = `touch ${round}.started; while [ ! -e ${round}.go ]; do sleep 0.05; done`;
+    provider.script("cheap", { calls: [tools.shell(`cat ${round}0-0.log`), tools.shell(slow)] });
+    const turn = session.prompt("Show me that log and wait");
+    await until(() => sandbox.has(`${round}.started`));
+    setTimeout(() => sandbox.write(`${round}.go`, ""), 300);
+    await Promise.all([session.compact(), turn]);
+  }
+  await session.restart();
+
+  assert.equal(await session.prompt(EASY), "answer from cheap");
+  assert.equal(count(actionsOf(sandbox), /checkpoint|native/), 3);
+});
+
+scenario("a system prompt over the host's trigger starts no compaction of bursar's own, and no loop", async (scene) => {
+  const { open, provider, sandbox } = scene;
+  sandbox.write("AGENTS.md", logOf("rule", 2000));
+  provider.always(isSummary, summaryOf("Little happened."));
+  const session = await open({ compactionReserve: 180_000, keepRecent: 10 });
+  for (let turn = 0; turn < 10; turn++) await session.prompt(EASY);
+
+  assert.equal(count(session.notices, /its own summary/), 1);
+  assert.ok(decisionsOf(sandbox).some(({ reason }) => reason.includes("system prompt")));
+  const answered = provider.to((request) => !isSummary(request)).length;
+  assert.ok(answered >= 10 && answered <= 20, `${answered}`);
+  assert.equal(count(actionsOf(sandbox), /prune|checkpoint/), 0);
 });

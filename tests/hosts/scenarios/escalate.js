@@ -8,12 +8,14 @@ import {
   FAILING_TEST,
   HARD,
   isParent,
+  isSummary,
   levelsOf,
   modelsOf,
   NETWORK_ERROR,
   ORDINARY,
   readLogs,
   silence,
+  summaryOf,
 } from "../steps.js";
 import { scenario } from "../suite.js";
 
@@ -53,15 +55,23 @@ scenario("network errors escalate nothing", async ({ open, provider, tools }) =>
   assert.deepEqual(levelsOf(provider.requests), Array(6).fill("medium"));
 });
 
-scenario("one prompt is judged once, however many steps it takes", async ({ open, provider, sandbox, tools }) => {
-  const steps = Array.from({ length: 8 }, (_, step) => ({ calls: [tools.shell(`echo step ${step}`)] }));
-  const busy = { status: 503, error: { message: "overloaded" }, headers: { "retry-after-ms": "10" } };
-  provider.script("cheap", ...steps.slice(0, 4), busy, ...steps.slice(4), { text: "Done." });
+scenario(
+  "one prompt is judged once, on its own words, through steps, a retry and a reminder",
+  { settings: { log: { prompts: true } } },
+  async ({ open, provider, sandbox, tools }) => {
+    const session = await open({ reminders: true });
+    const steps = Array.from({ length: 8 }, (_, step) => ({ calls: [tools.shell(`echo step ${step}`)] }));
+    const busy = { status: 503, error: { message: "overloaded" }, headers: { "retry-after-ms": "10" } };
+    const reminded = () => session.remind(HARD).then(() => steps[4]);
+    provider.script("cheap", ...steps.slice(0, 4), busy, reminded, ...steps.slice(5), { text: "Done." });
 
-  assert.equal(await (await open()).prompt(ORDINARY), "Done.");
+    assert.equal(await session.prompt(ORDINARY), "Done.");
 
-  assert.equal(decisionsOf(sandbox).filter(({ job }) => job === "escalate").length, 1);
-});
+    assert.ok(provider.requests.at(-1).text.includes(HARD));
+    const judged = decisionsOf(sandbox).flatMap(({ job, prompt }) => (job === "escalate" ? [prompt] : []));
+    assert.deepEqual(judged, [ORDINARY]);
+  },
+);
 
 scenario("“use luna” moves the parent for one turn, and its negation does not", async ({ open, provider }) => {
   const session = await open();
@@ -107,7 +117,8 @@ scenario("a model chosen by flag is kept, with no child if none outranks it", as
   assert.ok(isParent(provider.requests[0]));
 });
 
-scenario("a picked parent model outlasts an escalation", async ({ open, provider }) => {
+scenario("a picked parent model outlasts an escalation and a compaction", async (scene) => {
+  const { open, provider } = scene;
   const session = await open();
   await session.prompt(EASY);
   await session.pickModel("mock/spare");
@@ -115,6 +126,12 @@ scenario("a picked parent model outlasts an escalation", async ({ open, provider
   await session.prompt(EASY);
 
   assert.deepEqual(modelsOf(provider.requests), ["cheap", "strong", "spare", "spare"]);
+  provider.always(isSummary, summaryOf("They read logs."));
+  for (const label of ["a", "b"]) await readLogs({ ...scene, session }, "spare", label, 6);
+  await session.compact();
+  await session.prompt(EASY);
+
+  assert.deepEqual(new Set(modelsOf(provider.requests.slice(2))), new Set(["spare"]));
   assert.match(await session.command("/jev-status"), /mock\/spare.*pinned/);
 });
 

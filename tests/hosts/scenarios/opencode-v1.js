@@ -3,7 +3,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
 import { cli, install } from "../drivers/opencode-v1.js";
 import { BINARY } from "../sandbox.js";
 import {
@@ -22,6 +21,7 @@ import {
   readLogs,
   readUntilPruned,
   silence,
+  until,
 } from "../steps.js";
 import { scenario } from "../suite.js";
 
@@ -33,10 +33,7 @@ const GO_LIMIT = {
   error: { type: "GoUsageLimitError", message: "limit" },
 };
 const LONG_WAIT = { ...GO_LIMIT, error: { type: "rate_limit_error", message: "Come back later" } };
-
-async function until(check) {
-  while (!(await check())) await delay(50);
-}
+const UNPAID = { status: 402, error: { message: "Payment required" } };
 
 /** 360 kB of output in a window of 240 kB. */
 async function outgrowWindow(scene) {
@@ -136,7 +133,7 @@ v1("a Go limit covers the account, and ends the turn", async ({ open, provider }
 });
 
 v1("a refusal that the host does not retry falls back too", async ({ open, provider }) => {
-  provider.script("cheap", { status: 402, error: { message: "Payment required" } });
+  provider.script("cheap", UNPAID);
 
   assert.equal(await (await open()).prompt(EASY), "answer from spare");
 });
@@ -195,16 +192,29 @@ v1("`opencode run` prints a command's answer, and asks no model for a title", as
   assert.deepEqual([code, provider.requests], [0, []]);
 });
 
-v1("`opencode run` says so when a quota cuts it short, and goes on from there", async ({ provider, sandbox }) => {
-  provider.script("cheap", LONG_WAIT);
+for (const [limit, reply] of Object.entries({ "a long wait": LONG_WAIT, "a refusal": UNPAID })) {
+  v1(`after ${limit} \`opencode run\` finishes the turn on the fall-back`, async ({ provider, sandbox, tools }) => {
+    provider.script("cheap", reply);
+    provider.script("spare", { calls: [tools.shell("echo on")] });
 
-  const { err, code } = await cli({ provider, sandbox }, "run", EASY);
-  assert.match(err, /--continue/);
-  assert.equal(code, 1);
+    const { out, code } = await cli({ provider, sandbox }, "run", EASY);
 
-  const { out } = await cli({ provider, sandbox }, "run", "--continue", "go on");
-  assert.equal(out.trim(), "answer from spare");
-});
+    assert.deepEqual([out.trim(), code], ["answer from spare", 0]);
+    assert.deepEqual(modelsOf(provider.requests), ["cheap", "spare", "spare"]);
+  });
+}
+
+for (const [failure, reply] of Object.entries({
+  "a limit with no fall-back": GO_LIMIT,
+  "an error that is no limit": { status: 400, error: { message: "No such parameter" } },
+})) {
+  v1(`\`opencode run\` fails on ${failure}`, async ({ provider, sandbox }) => {
+    provider.always(() => true, reply);
+
+    assert.equal((await cli({ provider, sandbox }, "run", EASY)).code, 1);
+    assert.equal(provider.requests.length, 1);
+  });
+}
 
 v1("a command's arguments are not run", async ({ open, sandbox }) => {
   assert.match(await (await open()).command("/bursar !`touch ran`"), /is not/);
@@ -374,20 +384,6 @@ v1(
 v1("nothing is set aside from an agent that may not recall", async (scene) => {
   const session = await scene.open({ hostSettings: { permission: { "jev_*": "deny" } } });
   await assert.rejects(readUntilPruned({ ...scene, session }, "cheap"), /nothing was pruned/);
-});
-
-v1("deleting a session deletes its archive", async (scene) => {
-  const session = await scene.open();
-  const { handle } = await readUntilPruned({ ...scene, session }, "cheap");
-  assert.ok(scene.sandbox.bursar("recall", handle));
-
-  await session.call("DELETE", `/session/${session.id}`);
-
-  await until(() =>
-    Promise.resolve()
-      .then(() => !scene.sandbox.bursar("recall", handle))
-      .catch(() => true),
-  );
 });
 
 v1("neither keys nor pictures reach the binary", async ({ open, provider, sandbox, tools }) => {

@@ -3,7 +3,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { opencode } from "../drivers/opencode-v2/server.js";
 import { configure } from "../drivers/opencode-v2.js";
 import { MODELS } from "../models.js";
@@ -22,7 +21,6 @@ import {
   ORDINARY,
   readLogs,
   readUntilPruned,
-  recall,
   silence,
   summaryOf,
 } from "../steps.js";
@@ -97,14 +95,16 @@ v2("a hand-over that a crash cut short is told to the parent", async ({ open, pr
 v2("a child's caps hold across a reload", { settings: { escalate: { maxChildSteps: 3 } } }, async (scene) => {
   const { open, provider, tools } = scene;
   const session = await open();
-  const step = { calls: [tools.shell("sleep 1")] };
+  const step = { calls: [tools.shell("echo more")] };
   provider.script("strong", () => session.reload().then(() => step));
   provider.always("strong", step);
 
   await session.call("POST", "prompt", { text: HARD });
   await provider.received("cheap");
 
-  assert.ok(provider.to("strong").length <= 5);
+  // The host breaks off the request that is under way, and sends it again.
+  assert.equal(provider.to("strong").length, 1 + 3);
+  assert.deepEqual(cacheBreaks(provider.to("strong")), []);
   assert.match(provider.to("cheap")[0].text, /maxChildSteps/);
 });
 
@@ -285,27 +285,6 @@ v2("with no model left, such a limit ends the turn", async ({ open, provider }) 
   assert.equal(count(session.notices, /no fall-back/), 1);
 });
 
-v2("deleting a session deletes its archive", async (scene) => {
-  const session = await scene.open();
-  const { handle, original } = await readUntilPruned({ ...scene, session }, "cheap");
-  assert.equal(await recall({ ...scene, session }, { handle }), original);
-  const isArchived = () => {
-    try {
-      return Boolean(scene.sandbox.bursar("recall", handle));
-    } catch {
-      return false;
-    }
-  };
-  assert.ok(isArchived());
-
-  await session.call("DELETE");
-
-  for (let tries = 0; isArchived(); tries++) {
-    assert.ok(tries < 100, "the archive is still there");
-    await sleep(100);
-  }
-});
-
 v2("`opencode run` escalates, names a refused call, exits, and exports as it ran", async (scene) => {
   const { provider, sandbox, tools } = scene;
   configure(sandbox, { permissions: [rule("shell", "ask")] });
@@ -325,4 +304,27 @@ v2("`opencode run` escalates, names a refused call, exits, and exports as it ran
     ["user", "assistant", "read", "assistant"],
   );
   assert.equal(events[2].output, provider.requests.at(-1).results[0]);
+});
+
+v2("`opencode run` prints a warning once, and finishes its turn", async (scene) => {
+  const { provider, sandbox, tools } = scene;
+  configure(sandbox, {});
+  sandbox.setBinary(null);
+  provider.script("cheap", { calls: [tools.shell("echo alive")] }, { text: "Done." });
+
+  const { output, errors, code } = await opencode(scene, "run", "--title", "Test", EASY);
+
+  assert.deepEqual([output.trim(), code], ["Done.", 0]);
+  assert.equal(count(errors.split("\n"), /Carrying on without bursar: cannot start/), 1, errors);
+  assert.match(provider.requests[1].results[0], /alive/);
+  assert.doesNotMatch(provider.requests[1].text, /without bursar/);
+});
+
+v2("a warning leaves no question open in a client that does not answer", async ({ open, sandbox }) => {
+  sandbox.setBinary(null);
+  const session = await open();
+
+  assert.equal(await session.prompt(`"${EASY}"`), "answer from cheap");
+
+  assert.deepEqual(await session.call("GET", "permission"), []);
 });

@@ -1,14 +1,15 @@
 // What only Pi has: extensions, trust, flags and a session tree.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
-import { randomBytes } from "node:crypto";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { crc32, deflateSync } from "node:zlib";
+import { JudgeServer } from "../../judges/server.js";
 import { ADAPTER, install } from "../drivers/pi.js";
 import { REPOSITORY, writeFile } from "../sandbox.js";
+import { screenshot } from "../screenshot.js";
 import {
   ALSO_HARD,
   count,
@@ -17,13 +18,13 @@ import {
   FAILING_TEST,
   HARD,
   handlesIn,
-  isSummary,
   levelsOf,
   logOf,
   modelsOf,
   ORDINARY,
   readUntilPruned,
   silence,
+  until,
   usdOf,
 } from "../steps.js";
 import { scenario } from "../suite.js";
@@ -243,23 +244,6 @@ piScenario("a rewind brings the output back and forgets the child's later work",
 });
 
 piScenario(
-  "a system prompt over Pi's trigger starts no compaction of bursar's own",
-  async ({ open, provider, sandbox }) => {
-    sandbox.write("AGENTS.md", logOf("rule", 2000));
-    provider.always(isSummary, { text: "Little happened." });
-    const hostSettings = { compaction: { reserveTokens: 180_000, keepRecentTokens: 10 } };
-    const session = await open({ hostSettings });
-    for (let turn = 0; turn < 10; turn++) assert.equal(await session.prompt(EASY), "answer from cheap");
-
-    assert.equal(count(session.notices, /system prompt/), 1);
-    assert.deepEqual(
-      decisionsOf(sandbox).filter(({ action }) => ["prune", "checkpoint"].includes(action)),
-      [],
-    );
-  },
-);
-
-piScenario(
   "OpenCode Go gets tiers from Pi's own catalogue, with no settings",
   async ({ open, provider }) => {
     const providers = { "opencode-go": { baseUrl: `${provider.url}/v1`, apiKey: "unused" } };
@@ -270,6 +254,50 @@ piScenario(
   },
   { settings: null },
 );
+
+piScenario(
+  "the tools stay as they were when a session reopens after a switch to OpenCode Go",
+  async ({ open, provider }) => {
+    const session = await open({ providers: { "opencode-go": { baseUrl: `${provider.url}/v1`, apiKey: "unused" } } });
+    await session.prompt(EASY);
+    await session.pickModel("opencode-go/glm-5.3-flash");
+    await session.prompt(EASY);
+    await session.restart();
+    await session.prompt(EASY);
+
+    const [before, after] = provider.to("glm-5.3-flash");
+    assert.deepEqual(after.tools, before.tools);
+  },
+  { settings: null, mayReject: true },
+);
+
+piScenario("a level that is listed with a model is a pick when the user cycles to it", async ({ open, provider }) => {
+  const session = await open({ args: ["--models", "mock/cheap,mock/spare:xhigh"] });
+  await session.prompt(EASY);
+  await session.call("cycle_model");
+  await session.prompt(EASY);
+  await session.prompt(EASY);
+
+  assert.deepEqual(levelsOf(provider.to("spare")), ["xhigh", "low"]);
+});
+
+piScenario("in the terminal, Esc ends the wait for the judge of a prompt", async ({ context, provider, sandbox }) => {
+  if (process.platform !== "linux") return context.skip("it needs the `script` of util-linux");
+  const judge = await JudgeServer.start(context);
+  judge.interfere = () => (judge.requests.length === 1 ? "hang" : undefined);
+  writeFile(sandbox.settingsFile, { judge: "jev", jev: { url: judge.url, apiKey: "made-up", deadlineMs: 600_000 } });
+  const { args, options } = install({ sandbox, provider });
+  const line = ["exec", process.execPath, ...args, ORDINARY].map((word) => `'${word}'`).join(" ");
+  const terminal = spawn("script", ["-qc", line, "/dev/null"], { ...options, stdio: ["pipe", "ignore", "inherit"] });
+  const closed = once(terminal, "close");
+  context.after(() => terminal.kill("SIGKILL") && closed);
+
+  await judge.received(1);
+  terminal.stdin.write("\x1b");
+  await until(() => decisionsOf(sandbox).some(({ fault }) => fault === "cancelled"));
+
+  assert.deepEqual(provider.requests, []);
+});
 
 piScenario("on Claude a prune in mid-task keeps the thinking, and a level change keeps the cache", async (scene) => {
   const { open, provider, sandbox, tools } = scene;
@@ -300,41 +328,6 @@ piScenario("a new session while a child works ends the child, and bursar goes on
 
   assert.deepEqual(modelsOf(provider.requests), ["strong", "strong", "cheap"]);
   assert.equal(count(session.notices, /without bursar/), 0);
-});
-
-/** A PNG of noise, about 1 MB. */
-function screenshot(side = 580) {
-  const chunk = (type, data) => {
-    const framed = Buffer.concat([Buffer.alloc(4), Buffer.from(type), data, Buffer.alloc(4)]);
-    framed.writeUInt32BE(data.length);
-    framed.writeUInt32BE(crc32(framed.subarray(4, -4)), framed.length - 4);
-    return framed;
-  };
-  const header = Buffer.from([0, 0, side >> 8, side & 255, 0, 0, side >> 8, side & 255, 8, 2, 0, 0, 0]);
-  const rows = Array.from({ length: side }, () => [Buffer.alloc(1), randomBytes(side * 3)]).flat();
-  const chunks = [
-    chunk("IHDR", header),
-    chunk("IDAT", deflateSync(Buffer.concat(rows))),
-    chunk("IEND", Buffer.alloc(0)),
-  ];
-  return Buffer.concat([Buffer.from("89504e470d0a1a0a", "hex"), ...chunks]);
-}
-
-piScenario("forty screenshots stay under the body limit, and none reaches the binary", async (scene) => {
-  const { open, provider, sandbox, tools } = scene;
-  sandbox.setBinary(`sh -c 'tee "$HOME/wire" | "$0" serve' '${sandbox.binary}'`);
-  const names = Array.from({ length: 40 }, (_, index) => `${index}.png`);
-  const picture = screenshot();
-  for (const name of names) sandbox.write(name, picture);
-  for (let at = 0; at < 40; at += 4) provider.script("cheap", { calls: names.slice(at, at + 4).map(tools.read) });
-  const session = await open({ hostSettings: { images: { autoResize: false } } });
-
-  assert.equal(await session.prompt("Show me the screenshots"), "answer from cheap");
-
-  const { results, body } = provider.requests.at(-1);
-  assert.match(results[0], /picture set aside/);
-  assert.match(JSON.stringify(body.messages.at(-1)).slice(0, 500), /image_url/);
-  assert.ok(fs.statSync(join(sandbox.folder, "wire")).size < picture.length / 4);
 });
 
 piScenario("the prompt's picture reaches the child", async ({ open, provider }) => {

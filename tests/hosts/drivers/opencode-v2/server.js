@@ -57,10 +57,10 @@ function catalogue(url) {
 
 /** Runs `opencode` to its end, with a server of its own. */
 export async function opencode({ provider, sandbox }, ...args) {
-  const options = { cwd: sandbox.project, env: environment(provider.url), stdio: ["ignore", "pipe", "inherit"] };
+  const options = { cwd: sandbox.project, env: environment(provider.url), stdio: ["ignore", "pipe", "pipe"] };
   const child = spawn(BINARY, [...args, "--standalone"], options);
-  const [output, [code]] = await Promise.all([text(child.stdout), once(child, "exit")]);
-  return { output, code };
+  const [output, errors, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
+  return { output, errors, code };
 }
 
 /** Emits each of the host's events as `event`. */
