@@ -7,7 +7,7 @@ import { DatabaseSync } from "node:sqlite";
 import { after, test } from "node:test";
 import { TIERS } from "../hosts/models.js";
 import { ROOT, Sandbox, writeFile } from "../hosts/sandbox.js";
-import { dataOf, storeOf } from "../hosts/store.js";
+import { dataOf, ledgerUsd, storeOf } from "../hosts/store.js";
 import { Conversation, random, Serve } from "./wire.js";
 
 const KILLS = Number(process.env.BURSAR_KILLS ?? 30);
@@ -224,6 +224,19 @@ test("the store is for its owner alone, and an unsaved session leaves no text in
     assert.ok(fs.statSync(file).isDirectory() || !fs.readFileSync(file).includes("unsaved-session"), file);
   }
   await talk.serve.close();
+});
+
+test("Pi's summaries and cache warming are billed once, and a child's usage is not billed again", async () => {
+  const sandbox = new Sandbox(SETTINGS);
+  const talk = conversation("billed", sandbox);
+  await talk.open(new Serve(sandbox));
+  const usage = { input: 1_000_000, output: 0, cacheRead: 0, cacheWrite: 0 };
+  const kinds = [{ kind: "cache_warm" }, { kind: "bursar_child" }, { type: "compaction", summary: "So far." }];
+  talk.entries.push(...kinds.map((kind, id) => ({ id: `${id}`, type: "usage", usage, ...kind })));
+  await talk.send({ type: "refresh" });
+  await talk.open(talk.serve);
+  await talk.serve.close();
+  assert.equal(ledgerUsd(sandbox), 2);
 });
 
 test("an archive goes when the host's file does", async () => {

@@ -32,11 +32,11 @@ pub fn apply(cx: &mut Context, afresh: bool, changes: Vec<Change>) {
             }
             Change::Show { id, text } => pruned.extend(cx.view.transcript.show(&id, text).is_some().then_some(id)),
             Change::KeepFrom { id } => cx.view.transcript.keep_from(&id),
-            Change::SummaryBill { model, usage } if !afresh && usage.context() > 0 => {
+            Change::SideBill { model, usage } if !afresh && usage.context() > 0 => {
                 let model = model.unwrap_or_else(|| cx.view.host.model.clone());
                 cx.spend(Spender::Parent, model, usage);
             }
-            Change::SummaryBill { .. } => {}
+            Change::SideBill { .. } => {}
         }
     }
     if afresh {

@@ -3,6 +3,7 @@
 use crate::{ReadError, json};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::value::RawValue;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
@@ -44,25 +45,22 @@ impl Input {
         Input { name: name.into(), reader: Box::new(BufReader::with_capacity(1 << 16, text)), warnings: Vec::new() }
     }
 
-    /// Every record: one to a line, or one indented over many. A last line that a crash cut off is left out.
+    /// Every record: one to a line, laid out over many, or in a list. A last line that a crash cut off is left out.
     pub fn records(&mut self) -> Result<Vec<Line>, ReadError> {
-        let mut records: Vec<Line> = Vec::new();
-        let mut indented = false;
+        let (mut records, mut laid_out) = (Vec::new(), None::<Line>);
         for number in 1.. {
             let Some(line) = self.read_line(number)? else { break };
             let content = line.text.trim();
-            let closes = line.text.trim_end() == "}";
-            match records.last_mut() {
-                Some(open) if indented => {
-                    open.text += &line.text;
-                    indented = !closes;
-                }
-                _ if line.is_filler() => {}
-                _ => {
-                    indented = content == "{";
-                    records.push(line);
-                }
+            match &mut laid_out {
+                Some(rest) => rest.text += if line.is_filler() { "\n" } else { &line.text },
+                None if line.is_filler() => {}
+                None if content.starts_with('[') || content.ends_with(['{', '[', ',']) => laid_out = Some(line),
+                None => records.push(line),
             }
+        }
+        records.extend(laid_out.into_iter().flat_map(Line::split));
+        if records.is_empty() {
+            self.warnings.push(format!("{}: there is no record in it", self.name));
         }
         let cut_off = |line: &Line| serde_json::from_str::<IgnoredAny>(line.text.trim_end()).is_err_and(|e| e.is_eof());
         if records.len() > 1
@@ -97,8 +95,34 @@ impl Line {
         self.text.trim_start().chars().next().is_none_or(|first| matches!(first, '#' | '/'))
     }
 
+    /// The values in this text, with a list's items in its place. What is not JSON stays as one, for `parse` to name.
+    fn split(self) -> Vec<Line> {
+        let mut values = serde_json::Deserializer::from_str(&self.text).into_iter::<&RawValue>();
+        let mut texts = Vec::new();
+        loop {
+            let rest = self.text[values.byte_offset()..].trim_start();
+            match values.next() {
+                Some(Ok(value)) => {
+                    let items: Vec<&RawValue> = serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]);
+                    texts.extend(items.into_iter().map(RawValue::get));
+                }
+                Some(Err(_)) => break texts.push(rest),
+                None => break,
+            }
+        }
+        let (mut number, mut counted) = (self.number, 0);
+        let line = |text: &str| {
+            let start = text.as_ptr().addr() - self.text.as_ptr().addr();
+            number += self.text[std::mem::replace(&mut counted, start)..start].matches('\n').count();
+            Line { file: self.file.clone(), number, text: text.into() }
+        };
+        texts.into_iter().map(line).collect()
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, ReadError> {
         json::parse(self.text.trim_end()).map_err(|error| {
+            // Broken syntax can look like a wrong type before the parser gets to it.
+            let error = json::parse::<IgnoredAny>(self.text.trim_end()).err().unwrap_or(error);
             let (field, cause) = (error.path().to_string(), error.inner());
             let message = cause.to_string();
             let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
@@ -108,7 +132,10 @@ impl Line {
                     true => format!("`{field}`: {message}"),
                     false => message.to_owned(),
                 },
-                remedy: "mend or remove that line; each line must be one whole JSON record",
+                remedy: match cause.is_data() {
+                    true => "mend that field, or remove the record",
+                    false => "mend or remove that line; each line must be one whole JSON record",
+                },
             }
         })
     }

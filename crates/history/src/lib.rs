@@ -49,7 +49,7 @@ pub fn records(input: &mut Input) -> Result<Vec<Record>, ReadError> {
     let lines = input.records()?;
     let Some(first) = lines.first() else { return Ok(Vec::new()) };
     let unknown = || first.error("this is not a session in a known format", error::KNOWN_FORMATS);
-    if !first.text.trim_start().starts_with('{') {
+    if !first.text.trim_start().starts_with(['{', '[']) {
         return Err(unknown());
     }
     match first.parse()? {

@@ -68,7 +68,7 @@ pub struct ToolCall {
     pub output: String,
     #[serde(default, deserialize_with = "null_as_default")]
     pub is_error: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "whole", skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call_id: Option<String>,
@@ -83,13 +83,13 @@ pub struct ToolCall {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
-    #[serde(deserialize_with = "null_as_default")]
+    #[serde(deserialize_with = "count")]
     pub input: u32,
-    #[serde(deserialize_with = "null_as_default")]
+    #[serde(deserialize_with = "count")]
     pub output: u32,
-    #[serde(alias = "cached", deserialize_with = "null_as_default")]
+    #[serde(alias = "cached", deserialize_with = "count")]
     pub cache_read: u32,
-    #[serde(deserialize_with = "null_as_default")]
+    #[serde(deserialize_with = "count")]
     pub cache_write: u32,
 }
 
@@ -139,8 +139,8 @@ pub enum Change {
     KeepFrom {
         id: String,
     },
-    /// The host paid for a summary, which is no step of the conversation. With no `model`, the session's wrote it.
-    SummaryBill {
+    /// The host paid for a request that is no step: a summary, or keeping the cache warm. No `model` is the session's.
+    SideBill {
         model: Option<String>,
         usage: Usage,
     },
@@ -165,6 +165,19 @@ pub struct Session {
 
 fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// Reads `1`, and also `1.0` and `"1"`, which is how a table's column of whole numbers is often exported.
+pub fn whole<'de, D: Deserializer<'de>, T: TryFrom<i64>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    let Some(value) = Option::<Value>::deserialize(deserializer)? else { return Ok(None) };
+    // In some countries "1.000" is a thousand, so text has no point.
+    let number = value.as_f64().filter(|n| n.fract() == 0.0).map(|n| n as i64).or_else(|| value.as_str()?.parse().ok());
+    let number = number.and_then(|number| T::try_from(number).ok());
+    number.map(Some).ok_or_else(|| D::Error::custom(format!("{value} is not a whole number in range")))
+}
+
+fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    Ok(whole(deserializer)?.unwrap_or(0))
 }
 
 fn only_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {

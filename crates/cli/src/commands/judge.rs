@@ -35,6 +35,7 @@ struct ToolResult {
     id: Value,
     output: String,
     command: Option<String>,
+    #[serde(default, deserialize_with = "bursar_protocol::transcript::whole")]
     exit_code: Option<i64>,
 }
 

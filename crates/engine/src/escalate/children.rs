@@ -84,7 +84,7 @@ impl Children {
                 run.observe(&event);
                 (None, event.as_reply().and_then(|reply| reply.usage))
             }
-            Change::SummaryBill { model, usage } => (model, Some(usage)),
+            Change::SideBill { model, usage } => (model, Some(usage)),
             _ => return,
         };
         if let Some(usage) = usage.filter(|usage| usage.context() > 0) {

@@ -70,7 +70,7 @@ impl Decoder {
 
     fn summary(&mut self, mut info: Info, parts: Vec<Part>, changes: &mut Vec<Change>) {
         let model = info.model_id();
-        changes.extend(info.tokens.take().map(|tokens| Change::SummaryBill { model, usage: usage(tokens) }));
+        changes.extend(info.tokens.take().map(|tokens| Change::SideBill { model, usage: usage(tokens) }));
         if info.error.is_some() {
             return;
         }

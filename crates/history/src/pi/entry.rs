@@ -20,8 +20,9 @@ pub struct Entry {
     pub message: Option<Message>,
     pub content: Option<Content>,
     pub summary: Option<String>,
-    /// On a summary. Other kinds that have it repeat a child's, which its own entries report.
     pub usage: Option<Usage>,
+    /// What an entry of type `usage` paid for.
+    pub kind: Option<String>,
     pub first_kept_entry_id: Option<String>,
     pub target_id: Option<String>,
     pub replacement: Option<Replacement>,

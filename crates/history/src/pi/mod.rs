@@ -37,8 +37,9 @@ impl LiveDecoder for Decoder {
 impl Decoder {
     fn decode(&mut self, entry: Entry, changes: &mut Vec<Change>) {
         let (id, time) = (entry.id.unwrap_or_default(), entry.timestamp);
-        let bill = entry.usage.filter(|_| entry.summary.is_some());
-        changes.extend(bill.map(|usage| Change::SummaryBill { model: None, usage: usage.tokens() }));
+        // Other usage is that of other extensions, or repeats what a child's own entries report.
+        let bill = entry.usage.filter(|_| entry.summary.is_some() || entry.kind.as_deref() == Some("cache_warm"));
+        changes.extend(bill.map(|usage| Change::SideBill { model: None, usage: usage.tokens() }));
         let event = match entry.r#type.as_str() {
             "message" => entry.message.and_then(|message| self.message(message, time)),
             "custom_message" => Some(user(text(parts(entry.content)), Some(Origin::Harness), time)),
