@@ -60,6 +60,15 @@ export async function readLogs({ session, provider, sandbox, tools }, model, lab
   assert.equal(await session.prompt(`Show me the next logs, batch ${label}`), `Read ${label}.`);
 }
 
+/** Opens a session and reads 360 kB of output into its window of 240 kB. */
+export async function outgrowWindow(scene) {
+  const session = await scene.open({ model: "mock/small" });
+  scene.provider.always(isSummary, summaryOf("They read logs."));
+  await readLogs({ ...scene, session }, "small", "long", 30);
+  assert.deepEqual(scene.provider.to(isSummary), []);
+  return session;
+}
+
 /** The requests that do not begin with the whole of the one before. */
 export function cacheBreaks(requests) {
   return requests.filter((request, index) => index > 0 && !request.extends(requests[index - 1]));

@@ -1,7 +1,7 @@
-import type { Model, Price } from "@bursar/client";
+import { claudeVersion, type Model, priceOf } from "@bursar/client";
 import type { Api } from "./api.ts";
 import { COMMAND_MODEL } from "./commands.ts";
-import type { Config, Cost, HostModel, ModelRef } from "./host.ts";
+import type { Config, HostModel, ModelRef } from "./host.ts";
 
 const LEVEL_ORDER = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
 const CLAUDE_WIRES = ["@ai-sdk/anthropic", "@ai-sdk/google-vertex/anthropic", "@ai-sdk/amazon-bedrock"];
@@ -57,29 +57,24 @@ export class Catalogue {
   }
 }
 
-function describe({ id, providerID, api, cost, limit, variants = {} }: HostModel): Model {
+function describe({ id, providerID, api, cost, limit, options, variants = {} }: HostModel): Model {
   const over200K = cost.experimentalOver200K && [{ ...cost.experimentalOver200K, tier: { size: 200_000 } }];
   const tiers = cost.tiers?.length ? cost.tiers : (over200K ?? []);
   return {
     id: `${providerID}/${id}`,
     window: limit.input || limit.context,
-    price: price(cost),
-    longPromptPrices: tiers.map((tier) => ({ above: tier.tier.size, price: price(tier) })),
+    price: priceOf(cost),
+    longPromptPrices: tiers.map((tier) => ({ above: tier.tier.size, price: priceOf(tier) })),
     levels: Object.keys(variants).sort((a, b) => LEVEL_ORDER.indexOf(a) - LEVEL_ORDER.indexOf(b)),
     inBandEffort: false,
-    dropsStaleThinking: CLAUDE_WIRES.includes(api.npm) && bindsThinking(api.id),
+    dropsStaleThinking: CLAUDE_WIRES.includes(api.npm) && bindsThinking(api.id, options),
     breakpointCache: /anthropic|claude|alibaba/.test(`${api.id} ${api.npm}`),
     cacheSeconds: null,
   };
 }
 
-function price({ input, output, cache }: Cost): Price {
-  return { input, output, cacheRead: cache.read, cacheWrite: cache.write };
-}
-
-/** The host asks for `drop_block` on Claude 5.1 and later, except Mythos 5.1. */
-function bindsThinking(id: string): boolean {
-  const [, major, minor = 0] = /claude-(?:[a-z]+-)?(\d+)(?:[.-](\d{1,2})\b)?/i.exec(id) ?? [];
-  const version = Number(major) * 100 + Number(minor);
-  return version > 501 || (version === 501 && !/mythos/i.test(id));
+/** The host asks for `drop_block` on Claude 5.1 and later, except on Mythos 5.1 and where the user opts out. */
+function bindsThinking(id: string, { thinking, reasoningConfig }: HostModel["options"]): boolean {
+  const optedOut = (Object(thinking ?? reasoningConfig) as { blockBinding?: unknown }).blockBinding === false;
+  return !optedOut && claudeVersion(id) >= (/mythos/i.test(id) ? 502 : 501);
 }

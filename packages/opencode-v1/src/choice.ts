@@ -70,5 +70,18 @@ export function applyLevel(options: object, model: HostModel, message: UserInfo,
   if (level === stored) return;
   const variant = (name = "") => model.variants?.[name] ?? {};
   const undone = Object.keys(variant(stored)).map((key) => [key, model.options[key]]);
-  Object.assign(options, Object.fromEntries(undone), variant(level));
+  Object.assign(options, merged({ ...options, ...Object.fromEntries(undone) }, variant(level)));
+}
+
+/** As the host merges a variant: key by key, at every depth. */
+function merged(base: unknown, over: unknown): unknown {
+  if (!isRecord(base) || !isRecord(over)) return over;
+  return {
+    ...base,
+    ...Object.fromEntries(Object.entries(over).map(([key, value]) => [key, merged(base[key], value)])),
+  };
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,4 +1,4 @@
-import type { ProviderError } from "@bursar/client";
+import { type ProviderError, retryAfterSeconds } from "@bursar/client";
 import type { HostError, RetryStatus } from "./host.ts";
 
 /** The host's own back-off stays under this, so a longer wait is the provider's reset time. */
@@ -22,6 +22,6 @@ export function fromError({ name, data }: HostError): ProviderError {
   return {
     message: [data.message ?? name, data.responseBody].filter(Boolean).join("\n"),
     status: data.statusCode,
-    retryAfterSeconds: Number(data.responseHeaders?.["retry-after"]) || undefined,
+    retryAfterSeconds: retryAfterSeconds(data.responseHeaders),
   };
 }

@@ -1,5 +1,7 @@
 // The parts of OpenCode V1's data that bursar uses. The published V1 types lack several of them, such as variants.
 
+import type { Cost } from "@bursar/client";
+
 export interface ModelRef {
   providerID: string;
   modelID: string;
@@ -131,12 +133,6 @@ export interface SessionInfo {
 export interface Agent {
   name: string;
   permission: Rule[];
-}
-
-export interface Cost {
-  input: number;
-  output: number;
-  cache: { read: number; write: number };
 }
 
 export interface HostModel {

@@ -1,5 +1,7 @@
 // The parts of the host's plugin API that the adapter uses, as 2.2.5 has them. The published types describe later hosts.
 
+import type { Cost } from "@bursar/client";
+
 export interface Api {
   location: { directory: string };
   agent: { list(): Promise<{ data: { id: string; permissions: Rule[] }[] }> };
@@ -39,7 +41,7 @@ export interface Api {
     update(input: InSession & { permissions: Rule[] }): Promise<void>;
     switchAgent(input: InSession & { agent: string }): Promise<void>;
     switchModel(input: InSession & { model: ModelRef }): Promise<void>;
-    prompt(input: InSession & { text: string; files?: Attachment[] }): Promise<unknown>;
+    prompt(input: InSession & Prompt): Promise<unknown>;
     synthetic(
       input: InSession & { text: string; description?: string; metadata?: object; resume: false },
     ): Promise<unknown>;
@@ -69,13 +71,13 @@ export interface Hooks {
   "experimental.idle": InSession;
 }
 
-export interface Prompt {
+export interface Prompt extends Attached {
   text: string;
-  files?: Attachment[];
 }
 
-export interface Attachment {
-  uri: string;
+export interface Attached {
+  files?: { uri: string }[];
+  skills?: { id: string }[];
 }
 
 /** Built anew from the stored messages for each request, so that edits last for that request alone. */
@@ -145,7 +147,7 @@ export interface HostModel extends ModelRef {
   modelID: string;
   package?: string;
   limit: { context: number; input?: number };
-  cost: Cost[];
+  cost: (Cost & { tier?: { size: number } })[];
   variants: { id: string; settings?: object }[];
   compatibility?: { supportsEffortUpdates?: boolean; supportsThinkingBlockBinding?: boolean; cacheFormat?: string };
   body?: { reasoning?: { mode?: "pro" } };
@@ -162,13 +164,6 @@ export type DecisionAnswer = { name: string } & (
   | { type: "choice"; probabilities: { value: string; probability: number }[] }
   | { type: "error" }
 );
-
-export interface Cost {
-  input: number;
-  output: number;
-  cache: { read: number; write: number };
-  tier?: { size: number };
-}
 
 export interface Failure {
   type: string;

@@ -1,5 +1,5 @@
-import type { Model, Price } from "@bursar/client";
-import type { Api, Cost, HostModel, ModelRef, Rule } from "./api.ts";
+import { claudeVersion, type Model, priceOf } from "@bursar/client";
+import type { Api, HostModel, ModelRef, Rule } from "./api.ts";
 
 export const CATALOGUE_EVENTS = ["model.updated", "provider.updated", "agent.updated"];
 
@@ -59,13 +59,12 @@ function describe(model: HostModel): Model {
   const wire = model.package ?? "";
   const onMessages = /anthropic|messages/.test(wire);
   const onResponses = /\/(openai|azure)$|responses/.test(wire);
-  const [, family, major, minor = 0] = /claude-([a-z]+)-(\d+)(?:[.-](\d{1,2})\b)?/.exec(name) ?? [];
-  const claude = Number(major) * 100 + Number(minor);
+  const claude = claudeVersion(name);
   const gpt = Number(/(?:^|\/)gpt-(\d+)/.exec(name)?.[1]);
   const [, ttl, unit = "s"] = /^(\d+)(\w+)$/.exec(model.settings?.cache?.ttl ?? "") ?? [];
   // The versions are those of the host's own rules.
   const updatesEffort = onMessages
-    ? claude >= (family === "opus" ? 500 : 501)
+    ? claude >= (name.includes("opus") ? 500 : 501)
     : gpt >= 6 && !model.body?.reasoning?.mode;
   const signs = onMessages || wire.includes("bedrock");
   return {
@@ -83,9 +82,4 @@ function describe(model: HostModel): Model {
 
 function windowOf({ limit }: HostModel): number {
   return Math.min(limit.input || limit.context, limit.context || (limit.input ?? 0));
-}
-
-function priceOf(cost: Cost | undefined): Price {
-  const { input = 0, output = 0, cache } = cost ?? {};
-  return { input, output, cacheRead: cache?.read ?? 0, cacheWrite: cache?.write ?? 0 };
 }

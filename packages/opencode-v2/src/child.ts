@@ -1,5 +1,5 @@
 import { type ChildEnd, type ChildRun, STARTING_TOOLS } from "@bursar/client";
-import type { Attachment, BusEvent, Failure, Hooks, ModelRequest, Rule } from "./api.ts";
+import type { Attached, BusEvent, Failure, Hooks, ModelRequest, Rule } from "./api.ts";
 import { refOf } from "./catalogue.ts";
 import { toEntry, toProviderError } from "./entry.ts";
 import type { Parent } from "./parent.ts";
@@ -43,7 +43,7 @@ export class Child {
     this.#run = run;
   }
 
-  async run(files?: Attachment[]): Promise<{ end: ChildEnd; entries: object[] }> {
+  async run(attached?: Attached): Promise<{ end: ChildEnd; entries: object[] }> {
     const { api, bus, children } = this.project;
     const { signal, start } = this.#run;
     const sessionID = signal.aborted ? undefined : await this.#prepare();
@@ -52,7 +52,7 @@ export class Child {
     children.set(sessionID, this);
     signal.addEventListener("abort", stop);
     try {
-      await api.session.prompt({ sessionID, text: start.prompt, files });
+      await api.session.prompt({ sessionID, text: start.prompt, ...attached });
       await api.session.wait({ sessionID });
       await bus.caughtUp();
       const { outcome } = await api.session.get({ sessionID });

@@ -7,9 +7,20 @@ interface Part {
   state?: { content?: { text?: string; mime?: string }[]; metadata?: { exit?: number } };
 }
 
-/** A stored message for the binary: without attachments, thinking, signatures or tools' private data. */
-export function toEntry({ files: _, native: __, content, ...message }: Stored, id = message.id): object {
-  return { ...message, id, content: Array.isArray(content) ? content.map(lighten) : undefined };
+const TEXT_TYPES = ["text/plain", "application/x-directory"];
+
+/** A stored message for the binary: without pictures, thinking, signatures or tools' private data. */
+export function toEntry({ files, native: _, content, ...message }: Stored, id = message.id): object {
+  return {
+    ...message,
+    id,
+    files: Array.isArray(files) ? files.map(textOnly) : undefined,
+    content: Array.isArray(content) ? content.map(lighten) : undefined,
+  };
+}
+
+function textOnly({ name, mime, data }: { name?: string; mime: string; data?: string }): object {
+  return { name, mime, data: TEXT_TYPES.includes(mime) ? data : undefined };
 }
 
 function lighten({ native, state, ...part }: Part): object {

@@ -1,5 +1,5 @@
 import { asTyped, type FlowEffect, find, LOST_REPORT, type RunChild, Session } from "@bursar/client";
-import type { Attachment, BusEvent, Hooks, ModelRequest, Prompt, RequestMessage, SessionInfo } from "./api.ts";
+import type { Attached, BusEvent, Hooks, ModelRequest, Prompt, RequestMessage, SessionInfo } from "./api.ts";
 import { idOf } from "./catalogue.ts";
 import { Child } from "./child.ts";
 import { toProviderError } from "./entry.ts";
@@ -18,7 +18,7 @@ export class Parent {
   readonly host: OpenCodeHost;
   readonly #project: Project;
   /** The answer to a prompt. The host cannot abort the prompt's hook, so a child waits for the request's. */
-  #opening: { effects: FlowEffect[]; files?: Attachment[] } | undefined;
+  #opening: { effects: FlowEffect[]; attached?: Attached } | undefined;
   #inTask = false;
   /** A request of this run has been prepared. */
   #requested = false;
@@ -101,8 +101,8 @@ export class Parent {
       if (!(await this.#joinRun())) return;
       await this.host.conversation.history.update();
       await this.#startDelivered();
-      // A checkpoint is text, and would replace a prompt's files before the model has seen them.
-      if (this.#opening?.files?.length) return;
+      // A checkpoint is text, and would replace a prompt's pictures before the model has seen them.
+      if (this.#opening?.attached?.files?.length) return;
       const summary = find(await this.session.send({ type: "hostCompaction" }), "checkpoint")?.text;
       // The checkpoint holds the tail whole. The host's own would repeat it, cut without a marker.
       if (summary) request.result = { summary, metadata: { keepID: null } };
@@ -140,10 +140,10 @@ export class Parent {
     }
     if (isFirst && !this.#inTask) await this.session.open();
     await this.#startDelivered();
-    const { effects, files } = this.#opening ?? { effects: await this.#endStep(true) };
+    const { effects, attached } = this.#opening ?? { effects: await this.#endStep(true) };
     if (find(effects, "startChild")) await conversation.saveFallbackNote(messages, LOST_REPORT).catch(() => {});
     this.#opening = undefined;
-    const text = await this.#report(effects, files);
+    const text = await this.#report(effects, attached);
     if (text) await conversation.addNote(messages, text);
   }
 
@@ -164,11 +164,12 @@ export class Parent {
     return last !== messages.findLast(spoken) && (!last || last.role === "assistant" || isCheckpoint === true);
   }
 
-  async #startTask({ text, files }: Prompt): Promise<void> {
+  async #startTask({ text, files, skills }: Prompt): Promise<void> {
     await this.#endTask(false);
     this.#inTask = true;
     this.#stepped = false;
-    this.#opening = { effects: await this.session.send({ type: "prompt", text: asTyped(text) }), files };
+    const effects = await this.session.send({ type: "prompt", text: asTyped(text) });
+    this.#opening = { effects, attached: { files, skills } };
   }
 
   async #endStep(continues: boolean): Promise<FlowEffect[]> {
@@ -210,12 +211,12 @@ export class Parent {
   }
 
   /** Runs the child that `effects` start, if any. Returns what the parent should read. */
-  async #report(effects: FlowEffect[], files?: Attachment[]): Promise<string | undefined> {
-    return find(await this.session.delegate(effects, this.#runChild(files), this.#run.signal), "message")?.text;
+  async #report(effects: FlowEffect[], attached?: Attached): Promise<string | undefined> {
+    return find(await this.session.delegate(effects, this.#runChild(attached), this.#run.signal), "message")?.text;
   }
 
-  #runChild(files?: Attachment[]): RunChild {
-    return (run) => new Child(this.#project, this, run).run(files);
+  #runChild(attached?: Attached): RunChild {
+    return (run) => new Child(this.#project, this, run).run(attached);
   }
 
   async #refresh(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { ProviderError } from "@bursar/client";
+import { type ProviderError, retryAfterSeconds } from "@bursar/client";
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
@@ -24,13 +24,7 @@ export class LastRequest {
     return {
       message: this.reply.message.errorMessage ?? "",
       status: this.#response?.status,
-      retryAfterSeconds: secondsUntil(this.#response?.headers["retry-after"]),
+      retryAfterSeconds: retryAfterSeconds(this.#response?.headers),
     };
   }
-}
-
-/** `Retry-After` holds seconds or a date. */
-function secondsUntil(header = ""): number | undefined {
-  const seconds = Number(header) || (Date.parse(header) - Date.now()) / 1000;
-  return seconds > 0 ? seconds : undefined;
 }

@@ -5,7 +5,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { screenshot } from "../screenshot.js";
-import { EASY, handlesIn, isSummary, logOf, readLogs, readUntilPruned, until } from "../steps.js";
+import { EASY, handlesIn, isSummary, logOf, outgrowWindow, readUntilPruned, until } from "../steps.js";
 import { archivedCount } from "../store.js";
 import { scenario } from "../suite.js";
 
@@ -38,14 +38,23 @@ scenario("a pruned turn keeps its prose and each call, and a skill stays whole",
   assert.deepEqual(recalled, originals);
 });
 
-scenario("the fork of a session that fits only when pruned fits", { needs: "fork" }, async (scene) => {
-  const { open, fork, provider } = scene;
-  const session = await open({ model: "mock/small" });
-  await readLogs({ ...scene, session }, "small", "long", 24);
-
+scenario("a session that fits only when pruned outlives a fork, the binary, a restart and a summary", async (scene) => {
+  const { fork, provider, sandbox } = scene;
+  const session = await outgrowWindow(scene);
+  const before = provider.requests.at(-1);
   assert.equal(await (await fork(session)).prompt(EASY), "answer from small");
+  sandbox.signalBinary("SIGKILL");
+  sandbox.setBinary(null);
+  await session.restart();
 
+  for (const branch of [await fork(session), session]) {
+    assert.equal(await branch.prompt(EASY), "answer from small");
+    assert.deepEqual(provider.requests.at(-1).results, before.results);
+  }
   assert.deepEqual(provider.to(isSummary), []);
+  await session.compact();
+  assert.equal(await session.prompt(EASY), "answer from small");
+  assert.match(provider.requests.at(-1).text, /They read logs\./);
 });
 
 scenario("forty screenshots stay under the body limit, and none reaches the binary", async (scene) => {

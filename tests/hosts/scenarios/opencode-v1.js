@@ -18,6 +18,7 @@ import {
   logOf,
   modelsOf,
   ORDINARY,
+  outgrowWindow,
   readLogs,
   readUntilPruned,
   silence,
@@ -34,32 +35,6 @@ const GO_LIMIT = {
 };
 const LONG_WAIT = { ...GO_LIMIT, error: { type: "rate_limit_error", message: "Come back later" } };
 const UNPAID = { status: 402, error: { message: "Payment required" } };
-
-/** 360 kB of output in a window of 240 kB. */
-async function outgrowWindow(scene) {
-  const session = await scene.open({ model: "mock/small" });
-  await readLogs({ ...scene, session }, "small", "long", 30);
-  assert.deepEqual(scene.provider.to(isSummary), []);
-  return session;
-}
-
-v1("a session that fits only when pruned outlives the binary, a restart, a fork and a summary", async (scene) => {
-  const { fork, provider, sandbox } = scene;
-  const session = await outgrowWindow(scene);
-  const before = provider.requests.at(-1);
-  sandbox.signalBinary("SIGKILL");
-  sandbox.setBinary(null);
-  await session.restart();
-
-  for (const branch of [await fork(session), session]) {
-    assert.equal(await branch.prompt(EASY), "answer from small");
-    assert.deepEqual(provider.requests.at(-1).results, before.results);
-  }
-  provider.always(isSummary, { text: "They read logs." });
-  await session.compact();
-  assert.equal(await session.prompt(EASY), "answer from small");
-  assert.match(provider.requests.at(-1).text, /They read logs\./);
-});
 
 v1("a session that fits only when pruned outlives the plugin", async (scene) => {
   const { provider, sandbox } = scene;
@@ -288,6 +263,17 @@ v1("a routed level is not stored where the terminal UI would take it for the use
 
   assert.deepEqual(levelsOf(provider.requests), ["low"]);
   assert.equal((await session.messages())[0].info.model.variant, undefined);
+});
+
+v1("a routed level gives the request that the host makes for the same variant", async ({ open, provider }) => {
+  const nested = { agent: { title: { disable: true }, build: { options: { thinking: { blockBinding: false } } } } };
+  for (const level of [undefined, "low"]) {
+    await (await open({ model: "signing/claude-opus-5-6", level, hostSettings: nested })).prompt(EASY);
+  }
+
+  const [routed, picked] = provider.requests.map(({ body }) => [body.thinking, body.output_config]);
+  assert.deepEqual(routed, picked);
+  assert.deepEqual(picked[1], { effort: "low" });
 });
 
 v1("a fall-back model outlasts a restart, until the user picks another", async ({ open, provider, sandbox }) => {

@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { opencode } from "../drivers/opencode-v2/server.js";
 import { configure } from "../drivers/opencode-v2.js";
-import { MODELS } from "../models.js";
 import { BINARY } from "../sandbox.js";
 import {
   ALSO_HARD,
@@ -19,6 +19,7 @@ import {
   levelsOf,
   modelsOf,
   ORDINARY,
+  outgrowWindow,
   readLogs,
   readUntilPruned,
   silence,
@@ -29,37 +30,8 @@ import { scenario } from "../suite.js";
 const v2 = (name, ...rest) => scenario(name, { only: "opencode-v2", ...rest.at(-2) }, rest.at(-1));
 const rule = (action, effect) => ({ action, resource: "*", effect });
 
-/** A session whose stored history is larger than its window. */
-async function overfull(scene) {
-  const session = await scene.open({ model: "mock/small" });
-  scene.provider.always(isSummary, summaryOf("They read logs."));
-  for (const label of ["a", "b", "c", "d"]) await readLogs({ ...scene, session }, "small", label, 6);
-  const stored = (await session.call("GET", "context")).flatMap(({ content = [] }) => content);
-  const bytes = stored.reduce((sum, { state }) => sum + (state?.content[0].text.length ?? 0), 0);
-  assert.ok(bytes / 4 > MODELS.find(({ name }) => name === "small").window, `only ${bytes} bytes`);
-  return session;
-}
-
-v2("a session that fits only when pruned outlives the binary, a restart, a fork and a summary", async (scene) => {
-  const { fork, provider, sandbox } = scene;
-  const session = await overfull(scene);
-  const before = provider.requests.at(-1);
-  sandbox.signalBinary("SIGKILL");
-  sandbox.setBinary(null);
-
-  await session.restart();
-  for (const one of [await fork(session), session]) {
-    assert.equal(await one.prompt(EASY), "answer from small");
-    assert.deepEqual(provider.requests.at(-1).results, before.results);
-  }
-  await session.compact();
-  assert.deepEqual(provider.to(isSummary).at(-1).results, before.results);
-  assert.equal(await session.prompt(EASY), "answer from small");
-  assert.match(provider.requests.at(-1).text, /They read logs\./);
-});
-
 v2("a session that fits only when pruned outlives the plugin", { mayReject: true }, async (scene) => {
-  const session = await overfull(scene);
+  const session = await outgrowWindow(scene);
 
   configure(scene.sandbox, { plugins: [] });
   await session.restart();
@@ -215,6 +187,28 @@ v2("a child sees the picture in its parent's prompt, and the binary sees no pict
   assert.match(fs.readFileSync(wire, "utf8"), /image\/png/);
   assert.doesNotMatch(fs.readFileSync(wire, "utf8"), /iVBOR|unused|apiKey/);
 });
+
+v2(
+  "a file and a skill that come with a prompt reach its child, a later child and a checkpoint",
+  { settings: { compact: { proactive: false } } },
+  async (scene) => {
+    const { open, provider, sandbox } = scene;
+    sandbox.write(".opencode/skills/style/SKILL.md", "---\nname: style\ndescription: Our rules\n---\nNever use tabs.");
+    sandbox.write("spec.txt", "The café opens at nine.");
+    const session = await open();
+    const files = [{ uri: pathToFileURL(join(sandbox.project, "spec.txt")).href, name: "spec.txt" }];
+    await session.prompt(HARD, { files, skills: [{ id: "style" }] });
+    await readLogs({ ...scene, session }, "cheap", "a", 20);
+    await session.compact();
+    await (await scene.fork(session)).prompt(ALSO_HARD);
+
+    const [first, later] = provider.to("strong");
+    assert.match(provider.requests.at(-1).text, /bursar checkpoint/);
+    for (const { text } of [first, later, provider.requests.at(-1)]) {
+      for (const fact of ["Never use tabs.", "The café opens at nine."]) assert.equal(text.split(fact).length, 2, fact);
+    }
+  },
+);
 
 v2("a child keeps the session's deny rules, and has no subagent", async ({ open, provider, sandbox, tools }) => {
   provider.script("strong", { calls: [tools.shell("touch made")] });

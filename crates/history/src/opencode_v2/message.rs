@@ -15,6 +15,8 @@ pub struct StoredMessage {
     pub time: Times,
     pub metadata: Value,
     pub text: String,
+    pub files: Vec<Attachment>,
+    pub skills: Vec<Attachment>,
     pub model: Option<ModelRef>,
     pub content: Vec<Part>,
     pub tokens: Option<Tokens>,
@@ -24,6 +26,18 @@ pub struct StoredMessage {
     pub summary: String,
     pub command: String,
     pub output: Option<ShellOutput>,
+}
+
+/// A file or a skill that came with a prompt.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Attachment {
+    pub name: String,
+    pub mime: String,
+    /// A file's bytes, in Base64.
+    pub data: String,
+    /// A skill's instructions.
+    pub text: String,
 }
 
 /// A message without its content.

@@ -8,9 +8,10 @@ use crate::live::{EntryError, LiveDecoder};
 use crate::opencode_tokens::usage;
 use crate::spending::Billed;
 use crate::{ReadError, json};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall};
 use bursar_protocol::wire::Format;
-use message::{Bill, Content, ModelRef, Part, StoredMessage};
+use message::{Attachment, Bill, Content, ModelRef, Part, StoredMessage};
 use serde::Deserialize;
 
 /// The adapter's `metadata.source` on the lines that only the user sees.
@@ -23,7 +24,7 @@ impl LiveDecoder for Decoder {
         let mut message: StoredMessage = json::parse(entry)?;
         if let Some(tokens) = message.tokens.take_if(|_| message.r#type == "compaction") {
             let model = message.model.as_ref().map(ModelRef::full_id);
-            changes.push(Change::SummaryBill { model, usage: usage(tokens) });
+            changes.push(Change::SideBill { model, usage: usage(tokens) });
         }
         changes.extend(events(message).into_iter().map(|(id, event)| Change::Append { id, event }));
         Ok(())
@@ -99,7 +100,7 @@ fn session(id: String, messages: Vec<StoredMessage>) -> Session {
 fn events(message: StoredMessage) -> Vec<(String, Event)> {
     let (text, origin) = match message.r#type.as_str() {
         "assistant" => return step(message),
-        "user" => (message.text, None),
+        "user" => return prompt(message),
         "synthetic" | "skill" | "system" if message.metadata["source"] != NOTICE_SOURCE => {
             (message.text, Some(Origin::Harness))
         }
@@ -114,6 +115,22 @@ fn events(message: StoredMessage) -> Vec<(String, Event)> {
         _ => return Vec::new(),
     };
     vec![(message.id, Event::User(Message { text, origin, time: message.time.created }))]
+}
+
+/// What is attached follows as the host's own message, since the model reads it but the user did not write it.
+fn prompt(StoredMessage { id, time, text, files, skills, .. }: StoredMessage) -> Vec<(String, Event)> {
+    let file = |Attachment { name, mime, data, .. }| match mime.as_str() {
+        "text/plain" | "application/x-directory" => {
+            let content = BASE64_STANDARD.decode(data).unwrap_or_default();
+            format!("Attached file: {name}\n\n{}", String::from_utf8_lossy(&content))
+        }
+        _ => format!("Attached file: {name} [{mime}]"),
+    };
+    let attached = skills.into_iter().map(|skill| skill.text).chain(files.into_iter().map(file));
+    let attached = attached.reduce(|text, piece| text + "\n\n" + &piece);
+    let message = |text, origin| Event::User(Message { text, origin, time: time.created });
+    let attached = attached.map(|text| (format!("{id}/attached"), message(text, Some(Origin::Harness))));
+    std::iter::once((id, message(text, None))).chain(attached).collect()
 }
 
 fn step(StoredMessage { id, time, model, content, tokens, cost, error, .. }: StoredMessage) -> Vec<(String, Event)> {
