@@ -2,7 +2,7 @@
 
 use super::calls::{CALL_FEATURES, Calls};
 use super::focus::{Focus, VOICES, Voice, remarks};
-use super::index::{Index, Line, Name};
+use super::index::{Index, Line, Name, Scan};
 use super::shape::Opening;
 use bursar_engine::judge::KeepQuestion;
 use std::ops::Range;
@@ -37,15 +37,39 @@ pub trait Reader {
     fn asked_about(&mut self, _block: usize, _weight: f32) {}
 }
 
+/// Describes every candidate, in order.
 pub fn describe(question: &KeepQuestion, reader: &mut impl Reader) {
-    let (index, remarks) = (Index::of(question), remarks(question));
-    let (focus, calls) = (Focus::of(&remarks, &index), Calls::of(question, &remarks));
-    for (at, (candidate, lines)) in question.candidates.iter().zip(&index.outputs).enumerate() {
-        let output = Output { index: &index, focus: &focus, at: at as u32, lines: &index.lines[lines.clone()] };
-        let own: Vec<Signals> = output.lines.iter().map(|line| output.signals(line)).collect();
+    let survey = Survey::of(question);
+    (0..question.candidates.len()).for_each(|at| survey.describe(at, reader));
+}
+
+/// What is known of the candidates together. With it, each can be described apart from the others.
+pub(super) struct Survey<'a> {
+    question: &'a KeepQuestion<'a>,
+    index: Index<'a>,
+    focus: Focus,
+    calls: Calls<'a>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(question: &'a KeepQuestion<'a>) -> Survey<'a> {
+        let remarks = remarks(question);
+        let (index, calls) = rayon::join(|| Index::of(question), || Calls::of(question, &remarks));
+        Survey { question, focus: Focus::of(&remarks, &index), index, calls }
+    }
+
+    pub fn term_count(&self) -> usize {
+        self.index.terms.len()
+    }
+
+    pub fn describe(&self, at: usize, reader: &mut impl Reader) {
+        let Survey { question, index, focus, calls } = self;
+        let (item, Scan { lines, names, words }) = (question.candidates[at].item, &index.outputs[at]);
+        let output = Output { index, focus, at: at as u32, lines, names, words };
+        let own: Vec<Signals> = lines.iter().map(|line| output.signals(line)).collect();
         let mean = own.iter().fold([0.0; SIGNALS], |sum, line| mix(&sum, 1.0, line, 1.0 / own.len() as f32));
-        let features = join(&[&calls.features(candidate.item, &focus), &roots(mean)]);
-        reader.output(at, &features, calls.files.is_outdated(question.items, candidate.item));
+        let features = join(&[&calls.features(item, focus), &roots(mean)]);
+        reader.output(at, &features, calls.files.is_outdated(question.items, item));
         output.describe_lines(&own, reader);
     }
 }
@@ -55,13 +79,15 @@ struct Output<'a> {
     focus: &'a Focus,
     at: u32,
     lines: &'a [Line<'a>],
+    names: &'a [Name],
+    words: &'a [u16],
 }
 
 impl Output<'_> {
     fn describe_lines(&self, own: &[Signals], reader: &mut impl Reader) {
         let (near, wide) = (smoothed(own, 0.65), smoothed(own, 0.94));
         let size = self.lines.last().map_or(1, |line| line.start + line.text.len());
-        let is_new = |term: &u32| !self.focus.visible[*term as usize];
+        let is_new = |term: &u32| !self.focus.is_visible(*term as usize);
         // The latest definition or heading, which a line most likely belongs to.
         let (mut scope, mut scope_asked) = (None, 0.0);
         for (at, line) in self.lines.iter().enumerate() {
@@ -72,7 +98,7 @@ impl Output<'_> {
             let in_body = scope.is_some_and(|scope| at - scope < BODY_LINES);
             reader.asked_about(line.block, asked + flag(in_body) * scope_asked / 2.0);
             let quote = line.term.filter(is_new);
-            let mut names = self.index.names[line.names.clone()].iter().filter(|name| is_new(&name.term)).peekable();
+            let mut names = self.names[line.names.clone()].iter().filter(|name| is_new(&name.term)).peekable();
             if quote.is_none() && names.peek().is_none() {
                 continue;
             }
@@ -105,27 +131,27 @@ impl Output<'_> {
     }
 
     fn asked_about(&self, line: &Line) -> f32 {
-        let terms = self.index.names[line.names.clone()].iter().map(|name| name.term as usize);
-        let asked = terms.filter(|term| self.focus.terms[*term][Voice::Prompt as usize] >= 1.0);
+        let terms = self.names[line.names.clone()].iter().map(|name| name.term as usize);
+        let asked = terms.filter(|term| self.focus.of_term(*term)[Voice::Prompt as usize] >= 1.0);
         asked.map(|term| 1.0 / self.index.terms[term].count as f32).sum()
     }
 
     fn signals(&self, line: &Line) -> Signals {
         let (mut words, mut names, mut new_names) = ([0.0; VOICES], [0.0f32; VOICES], 0.0f32);
-        for word in &self.index.words[line.words.clone()] {
-            words = mix(&words, 1.0, &self.focus.words[usize::from(*word)], 1.0);
+        for word in &self.words[line.words.clone()] {
+            words = mix(&words, 1.0, self.focus.of_word(*word), 1.0);
         }
-        for name in &self.index.names[line.names.clone()] {
+        for name in &self.names[line.names.clone()] {
             let term = name.term as usize;
-            if self.focus.visible[term] {
+            if self.focus.is_visible(term) {
                 let rarity = (4.0 / (3 + self.index.terms[term].count) as f32).sqrt();
-                names = mix(&names, 1.0, &self.focus.terms[term], rarity);
+                names = mix(&names, 1.0, self.focus.of_term(term), rarity);
             } else {
                 new_names += 0.25;
             }
         }
         let scale = 3.0 / (line.words.len() as f32 + 3.0);
-        let quoted = line.term.map_or([0.0; VOICES], |term| self.focus.terms[term as usize]);
+        let quoted = line.term.map_or([0.0; VOICES], |term| *self.focus.of_term(term as usize));
         let term = line.term.map(|term| self.index.terms[term as usize]);
         let rarity = term.map_or(0.0, |term| 2.0 / (1 + term.count) as f32);
         let rest = [
@@ -156,14 +182,14 @@ impl Output<'_> {
         let (before, text, after) =
             (&line.text[..name.bytes.start], &line.text[name.bytes.clone()], &line.text[name.bytes.end..]);
         let stem = text.bytes().position(|byte| byte == b'.').map(|dot| &text[..dot]);
-        let stem_term = stem.and_then(|stem| self.index.name_terms.get(stem));
+        let stem_term = stem.and_then(|stem| self.index.name_term(stem));
         let count = |is: fn(&u8) -> bool| text.bytes().filter(is).count();
         let (mean, most) = self.focus.of_words(text);
         let form = [
             log(name.repeats as usize),
             log(text.len()) - 1.0,
             flag(stem.is_some()),
-            flag(stem_term.is_some_and(|term| self.focus.visible[*term as usize])),
+            flag(stem_term.is_some_and(|term| self.focus.is_visible(term))),
             flag(text.contains('_')),
             flag(text.starts_with('_')),
             flag(text.as_bytes()[0].is_ascii_uppercase()),
@@ -177,7 +203,7 @@ impl Output<'_> {
             flag(after.starts_with('(')),
             flag(after.starts_with([':', '='])),
             flag(after.starts_with(['/', '.'])),
-            flag(self.index.names[line.names.start].bytes == name.bytes),
+            flag(self.names[line.names.start].bytes == name.bytes),
         ];
         join(&[&self.spread(name.term), &each(mean, |heat| 2.0 * heat.sqrt()), &roots(most), &form])
     }

@@ -25,10 +25,33 @@ pub type Heat = [f32; VOICES];
 
 pub struct Focus {
     /// Scaled by each word's rarity.
-    pub words: Vec<Heat>,
-    pub terms: Vec<Heat>,
-    /// Whether a term stays in the context whatever is set aside.
-    pub visible: Vec<bool>,
+    words: Heats,
+    terms: Heats,
+}
+
+/// Few words or terms have come up. The others share the first heat, which keeps the table small and so quick.
+struct Heats {
+    places: Vec<u32>,
+    heats: Vec<Heat>,
+}
+
+impl Heats {
+    fn new(count: usize) -> Heats {
+        Heats { places: vec![0; count], heats: vec![[0.0; VOICES]] }
+    }
+
+    fn of(&self, id: usize) -> &Heat {
+        &self.heats[self.places[id] as usize]
+    }
+
+    fn warm(&mut self, id: usize, remark: &Remark) {
+        if self.places[id] == 0 {
+            self.places[id] = self.heats.len() as u32;
+            self.heats.push([0.0; VOICES]);
+        }
+        let heat = &mut self.heats[self.places[id] as usize][remark.voice as usize];
+        *heat = heat.max(remark.heat);
+    }
 }
 
 /// Text that stays in the context.
@@ -69,30 +92,45 @@ pub fn remarks<'a>(question: &KeepQuestion<'a>) -> Vec<Remark<'a>> {
 impl Focus {
     pub fn of(remarks: &[Remark], index: &Index) -> Focus {
         const COLD: f32 = 0.06;
-        let mut words = vec![[0.0f32; VOICES]; WORDS];
-        let mut terms = vec![[0.0f32; VOICES]; index.terms.len()];
-        for Remark { text, voice, heat, .. } in remarks {
-            let warm = |heats: &mut Heat| heats[*voice as usize] = heats[*voice as usize].max(*heat);
-            let named = names(text).filter_map(|name| index.name_terms.get(name));
-            let quoted = lines_with_ends(text).filter_map(|line| index.line_terms.get(Shape::of(line).body));
-            named.chain(quoted).for_each(|term| warm(&mut terms[*term as usize]));
-            if *heat > COLD {
-                for_each_word(text, |word| warm(&mut words[usize::from(word)]));
+        let (mut words, mut terms) = (Heats::new(WORDS), Heats::new(index.terms.len()));
+        for remark in remarks {
+            let named = names(remark.text).filter_map(|name| index.name_term(name));
+            let quoted = lines_with_ends(remark.text).filter_map(|line| index.line_term(Shape::of(line).body));
+            named.chain(quoted).for_each(|term| terms.warm(term, remark));
+            if remark.heat > COLD {
+                for_each_word(remark.text, |word| words.warm(word.into(), remark));
             }
         }
-        let all = (index.lines.len() as f32 + 2.0).ln();
-        for (heats, count) in words.iter_mut().zip(&index.word_counts).filter(|(heats, _)| **heats != [0.0; VOICES]) {
-            let rarity = (1.0 - (*count as f32 + 1.0).ln() / all).max(0.0);
+        let mut counts = vec![0u32; words.heats.len()];
+        for word in index.outputs.iter().flat_map(|output| &output.words) {
+            counts[words.places[usize::from(*word)] as usize] += 1;
+        }
+        let all = (index.outputs.iter().map(|output| output.lines.len()).sum::<usize>() as f32 + 2.0).ln();
+        for (heats, count) in words.heats.iter_mut().zip(counts) {
+            let rarity = (1.0 - (count as f32 + 1.0).ln() / all).max(0.0);
             *heats = each(*heats, |heat| heat * rarity * rarity);
         }
-        Focus { visible: terms.iter().map(|heats| *heats != [0.0; VOICES]).collect(), words, terms }
+        Focus { words, terms }
+    }
+
+    pub fn of_word(&self, word: u16) -> &Heat {
+        self.words.of(word.into())
+    }
+
+    pub fn of_term(&self, term: usize) -> &Heat {
+        self.terms.of(term)
+    }
+
+    /// Whether a term stays in the context whatever is set aside.
+    pub fn is_visible(&self, term: usize) -> bool {
+        self.terms.places[term] != 0
     }
 
     /// How hot the words of a short text are: the mean and the hottest.
     pub fn of_words(&self, text: &str) -> (Heat, Heat) {
         let (mut sum, mut most, mut count) = ([0.0; VOICES], [0.0f32; VOICES], 0.5);
         for_each_word(text, |word| {
-            for (voice, heat) in self.words[usize::from(word)].iter().enumerate() {
+            for (voice, heat) in self.of_word(word).iter().enumerate() {
                 (sum[voice], most[voice]) = (sum[voice] + heat, most[voice].max(*heat));
             }
             count += 1.0;

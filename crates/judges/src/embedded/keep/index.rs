@@ -3,26 +3,42 @@
 //! A *term* is something that an agent can take from an output: a name, or a line long enough to quote.
 
 use super::shape::Shape;
-use bursar_engine::judge::KeepQuestion;
+use bursar_engine::compact::blocks::Block;
+use bursar_engine::judge::{Candidate, KeepQuestion};
 use bursar_engine::text::{is_quotable, lines_with_ends, name_spans};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// Words are known by a hash of this many values; a few collisions do no harm.
 pub const WORDS: usize = 1 << 16;
 
-#[derive(Default)]
 pub struct Index<'a> {
-    /// Each candidate's stretch of `lines`.
-    pub outputs: Vec<Range<usize>>,
+    /// One for each candidate.
+    pub outputs: Vec<Scan<'a>>,
+    pub terms: Vec<Term>,
+    /// A table of the texts themselves would fetch each from afar to compare it, and slow down as it grew.
+    by_key: FxHashMap<Key, u32>,
+}
+
+/// A term's hash, too wide for two to share one.
+type Key = u64;
+
+fn name_key(name: &str) -> Key {
+    xxh3_64(name.as_bytes())
+}
+
+/// A line that is a single name is still another term.
+fn line_key(body: &str) -> Key {
+    !name_key(body)
+}
+
+/// What one output holds.
+pub struct Scan<'a> {
     pub lines: Vec<Line<'a>>,
     pub names: Vec<Name>,
     pub words: Vec<u16>,
-    pub terms: Vec<Term>,
-    /// How often each word occurs.
-    pub word_counts: Vec<u32>,
-    pub name_terms: FxHashMap<&'a str, u32>,
-    pub line_terms: FxHashMap<&'a str, u32>,
 }
 
 /// A line that is not blank.
@@ -34,7 +50,7 @@ pub struct Line<'a> {
     pub block: usize,
     pub shape: Shape<'a>,
     pub term: Option<u32>,
-    /// Stretches of the index's `names` and `words`.
+    /// Stretches of its output's `names` and `words`.
     pub names: Range<usize>,
     pub words: Range<usize>,
 }
@@ -59,57 +75,74 @@ pub struct Term {
 
 impl<'a> Index<'a> {
     pub fn of(question: &KeepQuestion<'a>) -> Index<'a> {
-        let mut index = Index { word_counts: vec![0; WORDS], ..Index::default() };
-        // About what code has; growing the tables step by step would take a tenth of the time.
-        let bytes: usize = question.candidates.iter().map(|at| question.items[at.item].output().len()).sum();
-        index.lines.reserve(bytes / 32);
-        index.names.reserve(bytes / 32);
-        index.words.reserve(bytes / 8);
-        index.line_terms.reserve(bytes / 80);
-        index.name_terms.reserve(bytes / 160);
-        for candidate in question.candidates {
-            let (output, first_line) = (question.items[candidate.item].output(), index.lines.len());
-            for (block, bytes) in candidate.blocks.iter().map(|block| block.bytes.clone()).enumerate() {
-                let mut start = bytes.start;
-                for text in lines_with_ends(&output[bytes]) {
-                    index.add_line(text, start, block);
-                    start += text.len();
+        let scan = |candidate: &Candidate| Scan::of(question.items[candidate.item].output(), &candidate.blocks);
+        let scans: Vec<_> = question.candidates.par_iter().map(scan).collect();
+        let mut index = Index { outputs: Vec::new(), terms: Vec::new(), by_key: FxHashMap::default() };
+        index.by_key.reserve(scans.iter().map(|(_, keys)| keys.len()).sum::<usize>() / 4);
+        for (mut scan, keys) in scans {
+            let mut counted = keys.into_iter().map(|key| index.count(key));
+            for line in &mut scan.lines {
+                line.term = line.term.and_then(|_| counted.next()).map(|(term, _)| term);
+                for (name, counted) in scan.names[line.names.clone()].iter_mut().zip(&mut counted) {
+                    (name.term, name.repeats) = counted;
                 }
             }
-            index.outputs.push(first_line..index.lines.len());
+            index.outputs.push(scan);
         }
         index
     }
 
-    fn add_line(&mut self, text: &'a str, start: usize, block: usize) {
-        let shape = Shape::of(text);
-        if shape.body.is_empty() {
-            return;
-        }
-        let (output, first_name, first_word) = (self.outputs.len() as u32, self.names.len(), self.words.len());
-        let mut count = |known: &mut FxHashMap<&'a str, u32>, text| {
-            let id = *known.entry(text).or_insert_with(|| {
-                self.terms.push(Term { outputs: 1, first: output, last: output, ..Term::default() });
-                self.terms.len() as u32 - 1
-            });
-            let term = &mut self.terms[id as usize];
-            if term.last != output {
-                (term.outputs, term.last, term.count_in_last) = (term.outputs + 1, output, 0);
-            }
-            (term.count, term.count_in_last) = (term.count + 1, term.count_in_last + 1);
-            (id, term.count_in_last - 1)
-        };
-        let term = is_quotable(shape.body).then(|| count(&mut self.line_terms, shape.body).0);
-        for bytes in name_spans(text) {
-            let (term, repeats) = count(&mut self.name_terms, &text[bytes.clone()]);
-            self.names.push(Name { term, bytes, repeats });
-        }
-        for_each_word(shape.body, |word| {
-            self.word_counts[usize::from(word)] += 1;
-            self.words.push(word);
+    pub fn name_term(&self, name: &str) -> Option<usize> {
+        self.by_key.get(&name_key(name)).map(|term| *term as usize)
+    }
+
+    pub fn line_term(&self, body: &str) -> Option<usize> {
+        self.by_key.get(&line_key(body)).map(|term| *term as usize)
+    }
+
+    /// The term, and how often it came earlier in the output that is being added.
+    fn count(&mut self, key: Key) -> (u32, u32) {
+        let output = self.outputs.len() as u32;
+        let id = *self.by_key.entry(key).or_insert_with(|| {
+            self.terms.push(Term { outputs: 1, first: output, last: output, ..Term::default() });
+            self.terms.len() as u32 - 1
         });
-        let (names, words) = (first_name..self.names.len(), first_word..self.words.len());
-        self.lines.push(Line { text, start, block, shape, term, names, words });
+        let term = &mut self.terms[id as usize];
+        if term.last != output {
+            (term.outputs, term.last, term.count_in_last) = (term.outputs + 1, output, 0);
+        }
+        (term.count, term.count_in_last) = (term.count + 1, term.count_in_last + 1);
+        (id, term.count_in_last - 1)
+    }
+}
+
+impl<'a> Scan<'a> {
+    /// With the keys of its terms in order, a line's before its names'. The terms are still to be numbered.
+    fn of(output: &'a str, blocks: &[Block]) -> (Scan<'a>, Vec<Key>) {
+        let mut lines = Vec::with_capacity(blocks.last().map_or(0, |block| block.lines.end - 1));
+        // About what code has.
+        let (mut names, mut words) = (Vec::with_capacity(output.len() / 40), Vec::with_capacity(output.len() / 8));
+        let mut keys = Vec::with_capacity(lines.capacity() + names.capacity());
+        for (block, Block { bytes, .. }) in blocks.iter().enumerate() {
+            let mut end = bytes.start;
+            for text in lines_with_ends(&output[bytes.clone()]) {
+                let (shape, start, first_name, first_word) = (Shape::of(text), end, names.len(), words.len());
+                end += text.len();
+                if shape.body.is_empty() {
+                    continue;
+                }
+                let term = is_quotable(shape.body).then_some(0);
+                keys.extend(term.map(|_| line_key(shape.body)));
+                for bytes in name_spans(text) {
+                    keys.push(name_key(&text[bytes.clone()]));
+                    names.push(Name { term: 0, bytes, repeats: 0 });
+                }
+                for_each_word(shape.body, |word| words.push(word));
+                let (names, words) = (first_name..names.len(), first_word..words.len());
+                lines.push(Line { text, start, block, shape, term, names, words });
+            }
+        }
+        (Scan { lines, names, words }, keys)
     }
 }
 
