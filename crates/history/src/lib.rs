@@ -58,7 +58,7 @@ pub fn records(input: &mut Input) -> Result<Vec<Record>, ReadError> {
             lines.iter().map(|line| opencode_v2::read(line).map(Record::Parsed)).collect()
         }
         Signature { messages: Some(_), .. } => lines.iter().map(|l| opencode_v1::read(l).map(Record::Parsed)).collect(),
-        Signature { r#type: Some(kind), .. } if kind == "session" => Ok(vec![Record::Parsed(pi::read(&lines)?)]),
+        Signature { r#type: Some(kind), .. } if kind == "session" => Ok(vec![Record::Parsed(pi::read(lines)?)]),
         _ => Err(unknown()),
     }
 }

@@ -1,17 +1,21 @@
 //! Writes sessions in the neutral form.
 
-use bursar_protocol::transcript::Session;
+use bursar_protocol::transcript::Event;
 use indexmap::IndexMap;
+use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 type Fields<'a> = IndexMap<String, &'a RawValue>;
 
-pub fn write(session: &Session) -> String {
-    let mut fields = serde_json::json!({ "id": session.id, "model": session.model, "events": session.events });
-    if let (Some(fields), None) = (fields.as_object_mut(), &session.model) {
-        fields.shift_remove("model");
+pub fn write(id: &str, model: Option<&str>, events: &[Event]) -> serde_json::Result<String> {
+    #[derive(Serialize)]
+    struct Written<'a> {
+        id: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        model: Option<&'a str>,
+        events: &'a [Event],
     }
-    fields.to_string()
+    serde_json::to_string(&Written { id, model, events })
 }
 
 /// `record` as one line, with the outputs of some events replaced. Everything else passes through as it was written.

@@ -6,6 +6,7 @@ use bursar_engine::text::one_line;
 use bursar_history::input::Input;
 use bursar_history::{Record, neutral};
 use bursar_protocol::bounded::Share;
+use bursar_protocol::transcript::Event;
 use std::path::PathBuf;
 
 /// Show what stays of a saved session's old tool output, and why. Nothing is changed or archived
@@ -59,22 +60,30 @@ fn compact(record: Record, args: &Args, keep: f64, pin: usize, judge: &dyn Judge
         Record::Neutral(line) => (line.parse()?, Some(line.text)),
         Record::Parsed(session) => (session, None),
     };
-    let source = args.json.then(|| source.unwrap_or_else(|| neutral::write(&session)));
     let items = Item::list(session.events);
     let old = old_outputs(&items, pin);
     let old_bytes: usize = old.iter().map(|&at| items[at].output().len()).sum();
     let budget = args.budget.map_or(Budget::Bytes((old_bytes as f64 * keep) as usize), Budget::Tokens);
     let plan = plan(&items, &old, budget, "", judge)?;
     let name = one_line(&session.id, 80);
+    let replaced = plan.outputs.iter().filter_map(|output| Some((output.item, output.text.as_deref()?)));
     let text = match source {
-        Some(source) => {
-            let replaced = plan.outputs.iter().filter_map(|output| Some((output.item, output.text.as_deref()?)));
-            neutral::with_outputs(&source, replaced)?
-        }
-        None => describe(&name, &items, &plan, old_bytes),
+        _ if !args.json => describe(&name, &items, &plan, old_bytes),
+        Some(source) => neutral::with_outputs(&source, replaced)?,
+        None => neutral::write(&session.id, session.model.as_deref(), &with_outputs(items, replaced))?,
     };
     let warning = format!("{name}: markers and untouchable outputs alone exceed the bound; that minimum is shown");
     Ok(Compacted { text, warning: plan.over_budget.then_some(warning) })
+}
+
+fn with_outputs<'a>(items: Vec<Item>, outputs: impl Iterator<Item = (usize, &'a str)>) -> Vec<Event> {
+    let mut events: Vec<Event> = items.into_iter().map(|item| item.event).collect();
+    for (at, output) in outputs {
+        if let Event::Tool(call) = &mut events[at] {
+            output.clone_into(&mut call.output);
+        }
+    }
+    events
 }
 
 fn describe(name: &str, items: &[Item], plan: &Plan, old_bytes: usize) -> String {

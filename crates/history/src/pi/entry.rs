@@ -2,8 +2,11 @@
 
 use bursar_protocol::Millis;
 use bursar_protocol::transcript::{self, time};
-use serde::Deserialize;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use std::fmt;
 
 /// One struct for every kind of entry, so that kinds which Pi adds later are passed over.
 #[derive(Deserialize)]
@@ -52,8 +55,6 @@ pub struct Message {
     pub exclude_from_context: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged)]
 pub enum Content {
     Text(String),
     Parts(Vec<Part>),
@@ -88,6 +89,29 @@ impl Usage {
     pub fn tokens(&self) -> transcript::Usage {
         let Usage { input, output, cache_read, cache_write, .. } = *self;
         transcript::Usage { input, output, cache_read, cache_write }
+    }
+}
+
+/// As `#[serde(untagged)]`, which would buffer and then copy every output and picture.
+impl<'de> Deserialize<'de> for Content {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Content, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = Content;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("text or a list of parts")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Content, E> {
+                Ok(Content::Text(text.into()))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, parts: A) -> Result<Content, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(parts)).map(Content::Parts)
+            }
+        }
+        deserializer.deserialize_any(Either)
     }
 }
 

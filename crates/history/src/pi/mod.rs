@@ -12,6 +12,7 @@ use bursar_protocol::Millis;
 use bursar_protocol::transcript::{Change, Event, Message, Origin, Reply, Session, ToolCall};
 use bursar_protocol::wire::Format;
 use entry::{Content, Entry, Part};
+use rayon::prelude::*;
 use serde_json::Value;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -104,8 +105,10 @@ impl Decoder {
 }
 
 /// The live branch of a session file, with every output as it first arrived.
-pub fn read(lines: &[Line]) -> Result<Session, ReadError> {
-    let mut entries = lines.iter().map(Line::parse).collect::<Result<Vec<Entry>, _>>()?;
+pub fn read(lines: Vec<Line>) -> Result<Session, ReadError> {
+    // Collected twice, so that the error is the file's first.
+    let parsed: Vec<_> = lines.into_par_iter().map(|line| line.parse()).collect();
+    let mut entries = parsed.into_iter().collect::<Result<Vec<Entry>, _>>()?;
     let header = entries.remove(0);
     let (mut decoder, mut changes) = (Decoder::default(), Vec::new());
     for entry in live_branch(entries) {
