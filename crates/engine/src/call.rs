@@ -32,6 +32,8 @@ pub struct CallFacts {
     pub changed: Vec<String>,
     /// It searches or lists files, also from a shell.
     pub searches: bool,
+    /// One of the printed files says how to work.
+    prints_instructions: bool,
 }
 
 const PATH_KEYS: [&str; 4] = ["path", "file_path", "filePath", "notebook_path"];
@@ -45,6 +47,18 @@ const INSTRUCTION_FILES: [&str; 7] = [
     "copilot-instructions.md",
     ".cursorrules",
 ];
+
+static TEST_RUNNER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?-u)\b(?:jest|vitest|pytest|mocha|ctest|phpunit|rspec|tox|nextest|unittest|node --test",
+        r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|mvnw?|gradlew?|dotnet|rake|make|mix|swift)(?: run| -[!-~]+)* test)\b"
+    ))
+});
+
+/// Compiles the pattern that the first command would otherwise wait for.
+pub fn warm_up() {
+    LazyLock::force(&TEST_RUNNER);
+}
 
 impl CallFacts {
     pub fn of(call: &ToolCall) -> CallFacts {
@@ -62,7 +76,8 @@ impl CallFacts {
         };
         let paths_if = |applies| if applies { paths.clone() } else { Vec::new() };
         let (printed, changed) = (paths_if(kind == Kind::Read), paths_if(matches!(kind, Kind::Edit | Kind::Write)));
-        CallFacts { kind, paths, command: None, printed, changed, searches: kind == Kind::Search }
+        let (searches, prints_instructions) = (kind == Kind::Search, any_instructions(&printed));
+        CallFacts { kind, paths, command: None, printed, changed, searches, prints_instructions }
     }
 
     fn of_command(command: String) -> CallFacts {
@@ -70,7 +85,8 @@ impl CallFacts {
         changed.extend(files_patched(&command));
         let only_reads = !printed.is_empty() && changed.is_empty() && !does_more;
         let (kind, paths) = if only_reads { (Kind::Read, printed.clone()) } else { (Kind::Shell, Vec::new()) };
-        CallFacts { kind, paths, command: Some(command), printed, changed, searches }
+        let prints_instructions = any_instructions(&printed);
+        CallFacts { kind, paths, command: Some(command), printed, changed, searches, prints_instructions }
     }
 
     pub fn changes_files(&self) -> bool {
@@ -79,18 +95,11 @@ impl CallFacts {
 
     /// Skills and instruction files say how to work, so they are never set aside.
     pub fn loads_instructions(&self) -> bool {
-        let is_instructions = |path: &String| INSTRUCTION_FILES.iter().any(|n| file_name(path).eq_ignore_ascii_case(n));
-        self.kind == Kind::Skill || self.printed.iter().any(is_instructions)
+        self.kind == Kind::Skill || self.prints_instructions
     }
 
     pub fn runs_tests(&self) -> bool {
-        static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(concat!(
-                r"(?-u)\b(?:jest|vitest|pytest|mocha|ctest|phpunit|rspec|tox|nextest|unittest|node --test",
-                r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|mvnw?|gradlew?|dotnet|rake|make|mix|swift)(?: run| -[!-~]+)* test)\b"
-            ))
-        });
-        self.kind == Kind::Shell && self.command.as_deref().is_some_and(|command| RUNNER.is_match(command))
+        self.kind == Kind::Shell && self.command.as_deref().is_some_and(|command| TEST_RUNNER.is_match(command))
     }
 
     /// What the call is aimed at, for people to read.
@@ -101,14 +110,26 @@ impl CallFacts {
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    &path[memchr::memrchr2(b'/', b'\\', path.as_bytes()).map_or(0, |at| at + 1)..]
 }
 
 /// Whether two paths name one file, when either may be relative.
 pub fn same_file(a: &str, b: &str) -> bool {
-    let (a, b) = (a.trim_start_matches("./"), b.trim_start_matches("./"));
+    let (a, b) = (without_dots(a), without_dots(b));
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
     long.strip_suffix(short).is_some_and(|rest| rest.is_empty() || rest.ends_with(['/', '\\']))
+}
+
+/// As `trim_start_matches`, which builds a searcher for each call.
+fn without_dots(mut path: &str) -> &str {
+    while let Some(rest) = path.strip_prefix("./") {
+        path = rest;
+    }
+    path
+}
+
+fn any_instructions(paths: &[String]) -> bool {
+    paths.iter().map(|path| file_name(path)).any(|name| INSTRUCTION_FILES.iter().any(|n| name.eq_ignore_ascii_case(n)))
 }
 
 fn kind_of(name: &str) -> Kind {

@@ -3,35 +3,37 @@
 use bursar_protocol::transcript::Event;
 use regex::Regex;
 use serde_json::Value;
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// Estimates tokens from character classes, since a flat ratio is far off for symbols and for Chinese.
 pub fn estimate_tokens(text: &str) -> u32 {
-    /// Tenths of a token for each byte. Of a run of letters, only every sixth counts.
-    const TENTHS: [u8; 256] = {
-        let (mut table, mut byte) = ([0; 256], 0);
-        while byte < table.len() {
-            table[byte] = match byte as u8 {
-                b'a'..=b'z' | b'A'..=b'Z' => LETTER,
-                b' ' | 0x80..=0xBF => 0,
-                b'0'..=b'9' | b'\t' | 0xC0..=0xDF => 4,
-                0xE0..=0xEF => 8,
-                0xF0.. => 15,
-                _ => 7,
-            };
-            byte += 1;
+    /// Tenths of a token. Of a run of letters, only every sixth counts.
+    const fn weight(byte: u8, letters_before: u64) -> u64 {
+        match byte {
+            b'a'..=b'z' | b'A'..=b'Z' if letters_before == 0 => 10,
+            b'a'..=b'z' | b'A'..=b'Z' | b' ' | 0x80..=0xBF => 0,
+            b'0'..=b'9' | b'\t' | 0xC0..=0xDF => 4,
+            0xE0..=0xEF => 8,
+            0xF0.. => 15,
+            _ => 7,
+        }
+    }
+    /// A state machine that moves by one shift and never branches. For each count of letters before it, a byte has
+    /// ten bits: its weight, and below that the place of the next byte's ten bits.
+    const STEPS: [u64; 256] = {
+        let (mut table, mut at) = ([0; 256], 0);
+        while at < 256 * 6 {
+            let (byte, letters) = ((at / 6) as u8, at % 6);
+            let next = if byte.is_ascii_alphabetic() { (letters + 1) % 6 } else { 0 };
+            table[byte as usize] |= (weight(byte, letters) << 6 | (10 * next)) << (10 * letters);
+            at += 1;
         }
         table
     };
-    const LETTER: u8 = 10;
-    // Without branches, which the processor would guess wrong at every word's end.
-    let (mut tenths, mut letters) = (0u64, 0u8);
+    let (mut tenths, mut step) = (0, 0);
     for byte in text.bytes() {
-        let weight = TENTHS[usize::from(byte)];
-        let is_letter = weight == LETTER;
-        tenths += u64::from(select_unpredictable(is_letter & (letters > 0), 0, weight));
-        letters = select_unpredictable(is_letter & (letters < 5), letters + 1, 0);
+        step = STEPS[usize::from(byte)] >> (step & 63);
+        tenths += step >> 6 & 15;
     }
     u32::try_from(tenths.div_ceil(10)).unwrap_or(u32::MAX)
 }

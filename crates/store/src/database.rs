@@ -10,6 +10,8 @@ use std::time::Duration;
 const MIGRATIONS: [&str; 1] = [include_str!("formats/1.sql")];
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"brsr");
 const WAIT_FOR_WRITER: Duration = Duration::from_secs(2);
+/// A checkpoint makes two commits wait for the disk, and a step writes three pages. SQLite's default is 1000.
+const CHECKPOINT_PAGES: u32 = 4000;
 
 pub fn open(directory: &Path) -> Result<Connection, Cause> {
     private::folder(directory)?;
@@ -50,6 +52,7 @@ fn connect(path: &Path) -> Result<Connection, Cause> {
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(WAIT_FOR_WRITER)?;
     connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")?;
+    connection.pragma_update(None, "wal_autocheckpoint", CHECKPOINT_PAGES)?;
     Ok(connection)
 }
 

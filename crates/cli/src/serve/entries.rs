@@ -33,7 +33,7 @@ impl Decoders {
             self.by_run.remove(&run);
         }
         let (decoder, mut changes) = (self.of(run), Vec::new());
-        for entry in &entries {
+        for entry in entries {
             decoder.read(entry.get(), &mut changes).map_err(|error| {
                 anyhow!("an entry of this session cannot be read ({error}). Update bursar, or start a new session")
             })?;

@@ -25,6 +25,11 @@ pub struct Args {}
 
 pub fn run(_: &Args) -> anyhow::Result<()> {
     send(&Output::Hello { protocol: PROTOCOL_VERSION, version: env!("CARGO_PKG_VERSION").into() });
+    // This is done while the first session's store waits for the disk.
+    thread::spawn(|| {
+        bursar_judges::Embedded::warm_up();
+        bursar_engine::call::warm_up();
+    });
     let environment = &Environment::of_process()?;
     // A thread for each session, so that one session's slow judge or long history holds up no other.
     thread::scope(|scope| {

@@ -13,6 +13,8 @@ pub struct Block {
     pub bytes: Range<usize>,
     /// Line numbers, from 1.
     pub lines: Range<usize>,
+    /// The place of the line above it that says which file it is from, unless it starts with such a line.
+    heading: Option<Range<usize>>,
 }
 
 /// A place between two lines.
@@ -20,12 +22,14 @@ struct Seam {
     byte: usize,
     /// How much a cut here would tear, as the bytes that a block may grow by to avoid it.
     tear: usize,
+    /// The line below says which file follows.
+    heads_section: bool,
 }
 
 /// Blocks that cover `output` in order and end where its text does: between statements, paragraphs and files.
 /// Only an output's sole block can be under [`MIN_BYTES`].
 pub fn split(output: &str) -> Vec<Block> {
-    let (seams, mut blocks, mut start) = (seams(output), Vec::new(), 0);
+    let (seams, mut blocks, mut start, mut heading) = (seams(output), Vec::new(), 0, None);
     while start + 1 < seams.len() {
         let mut best = (usize::MAX, seams.len() - 1);
         for (end, seam) in seams.iter().enumerate().skip(start + 1) {
@@ -37,7 +41,13 @@ pub fn split(output: &str) -> Vec<Block> {
                 best = best.min((size + seam.tear, end));
             }
         }
-        blocks.push(Block { bytes: seams[start].byte..seams[best.1].byte, lines: start + 1..best.1 + 1 });
+        blocks.push(Block {
+            bytes: seams[start].byte..seams[best.1].byte,
+            lines: start + 1..best.1 + 1,
+            heading: heading.clone().filter(|_| !seams[start].heads_section),
+        });
+        let own = (start..best.1).rfind(|line| seams[*line].heads_section);
+        heading = own.map(|line| seams[line].byte..seams[line + 1].byte).or(heading);
         start = best.1;
     }
     blocks
@@ -51,30 +61,23 @@ fn seams(output: &str) -> Vec<Seam> {
         let indent = text.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'+' | b'-'));
         let (indent, depth) =
             indent.fold((0, 0), |(count, depth), byte| (count + 1, depth + if *byte == b'\t' { 4 } else { 1 }));
-        let body = text[indent..].trim_ascii_end();
+        let (body, heads_section) = (text[indent..].trim_ascii_end(), section(line).is_some());
         let tear = match (above, body) {
-            _ if section(line).is_some() => 0,
+            _ if heads_section => 0,
             (_, [] | [b'}' | b')' | b']' | b'.' | b'|' | b'&' | b'?', ..] | [b'*', b'/']) => 300,
             ([], _) | (_, [b'@', b'@', ..]) => 30,
             ([.., b'{' | b'(' | b'[' | b':' | b'='] | [b'/' | b'#' | b'@' | b'*', ..], _) => 200,
             ([.., b'}' | b';' | b')' | b'.'], _) => 90,
             _ => 140,
         };
-        seams.push(Seam { byte, tear: tear + 4 * depth.min(24) });
+        seams.push(Seam { byte, tear: tear + 4 * depth.min(24), heads_section });
         (byte, above) = (byte + line.len(), body);
     }
-    seams.push(Seam { byte, tear: 0 });
+    seams.push(Seam { byte, tear: 0, heads_section: false });
     seams
 }
 
 /// For each block, the file that it is from, if that is said only in a line above it.
 pub fn sections<'a>(output: &'a str, blocks: &[Block]) -> Vec<Option<&'a str>> {
-    let mut current = None;
-    let of_block = |block: &Block| {
-        let mut named = lines_with_ends(&output[block.bytes.clone()]).map(section);
-        let (inherited, own) = (current, named.next().flatten());
-        current = named.flatten().last().or(own).or(inherited);
-        inherited.filter(|_| own.is_none())
-    };
-    blocks.iter().map(of_block).collect()
+    blocks.iter().map(|block| section(&output[block.heading.clone()?])).collect()
 }

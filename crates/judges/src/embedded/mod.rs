@@ -33,6 +33,13 @@ impl Embedded {
         })
     }
 
+    /// Builds the tables that the first prompt and the first command would otherwise wait for.
+    pub fn warm_up() {
+        let judge = Embedded::default();
+        let _ = judge.task(&TaskQuestion { prompt: "Fix the tests", history: &[], previous: None });
+        let _ = judge.failure(&FailureQuestion { output: "error", command: None, exit_code: None, is_error: None });
+    }
+
     pub fn with_keep(mut self, network: keep::network::Network) -> Embedded {
         self.keep = network.into();
         self
