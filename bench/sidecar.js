@@ -13,8 +13,10 @@ const resident = (serve) => fs.readFileSync(`/proc/${serve.process.pid}/status`,
 
 export async function run() {
   await start();
-  for (const requests of [50, 500, 5000]) await decide(requests);
-  for (const requests of [50, 500, 5000]) await resume(requests);
+  for (const requests of [50, 500, 5000]) await resume(await decide(requests), `${requests} requests`);
+  await decide(5000, false);
+  const untouched = conversation(5000, sandbox.project, (step) => step < 5000);
+  await resume(untouched, "5000 requests, never pruned or compacted");
 }
 
 async function start() {
@@ -31,34 +33,39 @@ async function start() {
   row("Sidecar: idle memory", `${Math.round(median(sizes))} MB`);
 }
 
-async function decide(requests) {
-  const [talk, next] = [new Conversation(`decide-${requests}`, sandbox.project), outputs(requests)];
-  const [plain, prunes] = [[], []];
+/** Without a `window` the host never compacts and the context grows to the end: a worst case that no model allows. */
+async function decide(requests, window = true) {
+  const [talk, next] = [new Conversation(`decide-${requests}-${window}`, sandbox.project), outputs(requests)];
+  const [plain, prunes, compactions] = [[], [], []];
   const time = async (ask) => {
     const start = performance.now();
     const { effects } = await ask();
     (effects.some(({ type }) => type === "replace") ? prunes : plain).push(performance.now() - start);
   };
-  talk.host.compactsAt = undefined;
+  if (!window) talk.host.compactsAt = undefined;
   await talk.open(new Serve(sandbox));
   for (let step = 0; step < requests; step++) {
     const [output, command] = next();
     if (step % 10 === 0) await time(() => talk.prompt(`Explain what ${command.split("/").at(-1)} does`));
     await time(() => talk.step(output, command));
+    if (talk.tokens > talk.host.compactsAt) compactions.push(await timed(() => talk.compact()));
   }
   await talk.serve.close();
-  const pruning = prunes.length > 0 ? `; ${prunes.length} prunes, median ${ms(median(prunes))}` : "";
-  const figures = `${median(plain).toFixed(2)} ms; ${quantile(plain, 0.99).toFixed(2)} ms${pruning}`;
-  row(`Decision over ${requests} requests: median; 99th percentile`, figures);
+  const usual = `${median(plain).toFixed(2)} ms; ${quantile(plain, 0.99).toFixed(2)} ms`;
+  const rare = Object.entries({ prunes, compactions })
+    .filter(([, times]) => times.length > 0)
+    .map(([name, times]) => `${times.length} ${name}, median ${ms(median(times))}`);
+  const work = `Decision over ${requests} requests${window ? "" : ", never compacted"}: median; 99th percentile`;
+  row(work, [usual, ...rare].join("; "));
+  return talk;
 }
 
-async function resume(requests) {
-  const talk = conversation(requests, sandbox.project, (step) => step < requests);
+async function resume(talk, name) {
   const times = [];
   for (let n = 0; n < 5; n++) {
     const serve = new Serve(sandbox);
     times.push(await timed(async () => assert.equal((await talk.open(serve)).type, "response")));
     await serve.close();
   }
-  row(`Resume ${requests} requests (${(JSON.stringify(talk.entries).length / 1e6).toFixed(1)} MB)`, ms(median(times)));
+  row(`Resume ${name} (${(JSON.stringify(talk.entries).length / 1e6).toFixed(1)} MB)`, ms(median(times)));
 }

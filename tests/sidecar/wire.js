@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readLines } from "../../packages/client/src/lines.ts";
+import { readLines, requestLine } from "../../packages/client/src/lines.ts";
 import { LEVELS, PROVIDERS } from "../hosts/models.js";
 
 const CATALOGUE = PROVIDERS.mock.models.map(({ name, price, window }) => ({
@@ -11,6 +11,8 @@ const CATALOGUE = PROVIDERS.mock.models.map(({ name, price, window }) => ({
   window,
   levels: LEVELS,
 }));
+
+const KEPT_REQUESTS = 20;
 
 export class Serve {
   stderr = "";
@@ -38,15 +40,19 @@ export class Serve {
   }
 
   request(body) {
-    return this.requestLine((id) => JSON.stringify({ id, ...body }));
+    return this.#send((id) => requestLine({ id, ...body }));
+  }
+
+  requestLine(lineFor) {
+    return this.#send((id) => `${lineFor(id)}\n`);
   }
 
   /** Resolves to the answer, or to `{ type: "gone" }`. */
-  requestLine(lineFor) {
+  #send(lineFor) {
     if (!this.#pending) return Promise.resolve({ type: "gone" });
     const id = ++this.#ids;
     const answer = new Promise((resolve) => this.#pending.set(id, resolve));
-    this.process.stdin.write(`${lineFor(id)}\n`);
+    this.process.stdin.write(lineFor(id));
     return answer;
   }
 
@@ -99,6 +105,17 @@ export class Conversation {
   step(output, command) {
     this.addStep(output, command);
     return this.send({ type: "stepEnd", continues: true });
+  }
+
+  /** The host's compaction, which keeps the last few requests. */
+  async compact() {
+    const keepFrom = this.entries.filter(({ message }) => message?.role === "assistant").at(-KEPT_REQUESTS);
+    const { effects } = await this.send({ type: "hostCompaction", keepFrom: keepFrom.id });
+    const summary = effects.find(({ type }) => type === "checkpoint")?.text ?? "The host's own summary.";
+    const { totalTokens } = keepFrom.message.usage;
+    this.#add({ type: "compaction", summary, firstKeptEntryId: keepFrom.id });
+    this.tokens = 2000 + Math.ceil(summary.length / 4) + Math.max(0, this.tokens - totalTokens);
+    this.#cached = 0;
   }
 
   async recall(handle) {

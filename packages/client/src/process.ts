@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { answer, type JevClient } from "./jev.ts";
-import { readLines } from "./lines.ts";
+import { readLines, requestLine } from "./lines.ts";
 import { type Aside, type Effect, type Output, PROTOCOL_VERSION, type Request } from "./protocol.generated.ts";
 
 /** Long sessions take longer to send and to read. */
@@ -67,7 +67,7 @@ export class ServeProcess {
   request(body: Omit<Request, "id">, deadlineMs: number, { signal, jev }: RequestOptions = {}): Promise<Effect[]> {
     if (this.fault) return Promise.reject(this.fault);
     const id = this.#nextId++;
-    const line = `${JSON.stringify({ id, ...body })}\n`;
+    const line = requestLine({ id, ...body });
     const limit = deadlineMs + line.length * DEADLINE_MS_PER_BYTE;
     return new Promise((resolve, reject) => {
       const expire = () => {
