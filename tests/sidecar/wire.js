@@ -2,7 +2,8 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readLines, requestLine } from "../../packages/client/src/lines.ts";
+import { readLines } from "../../packages/client/src/lines.ts";
+import { sendInParts } from "../../packages/client/src/parts.ts";
 import { LEVELS, PROVIDERS } from "../hosts/models.js";
 
 const CATALOGUE = PROVIDERS.mock.models.map(({ name, price, window }) => ({
@@ -40,19 +41,22 @@ export class Serve {
   }
 
   request(body) {
-    return this.#send((id) => requestLine({ id, ...body }));
+    return this.requestLine((id) => JSON.stringify({ id, ...body }));
   }
 
-  requestLine(lineFor) {
-    return this.#send((id) => `${lineFor(id)}\n`);
+  /** As the client sends it. Resolves to the last answer, or to the first that is no response. */
+  requestInParts(body) {
+    const send = (part) =>
+      this.request(part).then((output) => (output.type === "response" ? output : Promise.reject(output)));
+    return sendInParts(body, send).catch((output) => output);
   }
 
   /** Resolves to the answer, or to `{ type: "gone" }`. */
-  #send(lineFor) {
+  requestLine(lineFor) {
     if (!this.#pending) return Promise.resolve({ type: "gone" });
     const id = ++this.#ids;
     const answer = new Promise((resolve) => this.#pending.set(id, resolve));
-    this.process.stdin.write(lineFor(id));
+    this.process.stdin.write(`${lineFor(id)}\n`);
     return answer;
   }
 
@@ -90,7 +94,7 @@ export class Conversation {
     const sync = { reset, entries: this.entries.slice(this.#synced) };
     this.#synced = this.entries.length;
     const catalogue = reset ? CATALOGUE : undefined;
-    const output = await this.serve.request({ session: this.id, sync, host: this.host, catalogue, event });
+    const output = await this.serve.requestInParts({ session: this.id, sync, host: this.host, catalogue, event });
     for (const effect of output.effects ?? []) this.#apply(effect);
     return output;
   }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use ts_rs::TS;
 
 /// Raised with every change that an older adapter or binary would misread.
-pub const PROTOCOL_VERSION: u32 = 1;
+pub const PROTOCOL_VERSION: u32 = 2;
 
 /// A line from the binary. The first is always `hello`.
 #[derive(Debug, Serialize, TS)]
@@ -57,6 +57,8 @@ pub struct Request {
     /// The models that the user can reach; sent with `open` and when they change.
     pub catalogue: Option<Vec<Model>>,
     pub event: HostEvent,
+    /// The sync goes on in the session's next request. Until its last part, it is only read, and the event is ignored.
+    pub more: Option<bool>,
 }
 
 /// A line from the adapter about a request that is under way. It jumps the queue and gets no answer.

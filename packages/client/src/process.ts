@@ -1,8 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { answer, type JevClient } from "./jev.ts";
-import { readLines, requestLine } from "./lines.ts";
-import { type Aside, type Effect, type Output, PROTOCOL_VERSION, type Request } from "./protocol.generated.ts";
+import { readLines } from "./lines.ts";
+import { type Body, sendInParts } from "./parts.ts";
+import { type Aside, type Effect, type Output, PROTOCOL_VERSION } from "./protocol.generated.ts";
 
 /** Long sessions take longer to send and to read. */
 const DEADLINE_MS_PER_BYTE = 0.0005;
@@ -64,11 +65,22 @@ export class ServeProcess {
     for (const pipe of [child.stdin, child.stdout, child.stderr]) (pipe as Partial<Socket>).unref?.();
   }
 
-  request(body: Omit<Request, "id">, deadlineMs: number, { signal, jev }: RequestOptions = {}): Promise<Effect[]> {
+  request(body: Body, deadlineMs: number, options: RequestOptions = {}): Promise<Effect[]> {
+    let length = 0;
+    return sendInParts(body, (part) => {
+      const id = this.#nextId++;
+      const line = `${JSON.stringify({ id, ...part })}\n`;
+      length += line.length;
+      return this.#send(id, body.session, line, deadlineMs + length * DEADLINE_MS_PER_BYTE, options);
+    });
+  }
+
+  close(): void {
+    this.#child.stdin.end();
+  }
+
+  #send(id: number, session: string, line: string, limit: number, { signal, jev }: RequestOptions): Promise<Effect[]> {
     if (this.fault) return Promise.reject(this.fault);
-    const id = this.#nextId++;
-    const line = requestLine({ id, ...body });
-    const limit = deadlineMs + line.length * DEADLINE_MS_PER_BYTE;
     return new Promise((resolve, reject) => {
       const expire = () => {
         if (!this.#pending.has(id)) return;
@@ -84,7 +96,6 @@ export class ServeProcess {
           timer = setTimeout(expire, 50);
         }, limit + ms);
       };
-      const { session } = body;
       const done = new AbortController();
       const cancel = () => this.#tell({ type: "cancel", session, request: id });
       done.signal.addEventListener("abort", () => clearTimeout(timer));
@@ -94,10 +105,6 @@ export class ServeProcess {
       if (signal?.aborted) cancel();
       this.#child.stdin.write(line);
     });
-  }
-
-  close(): void {
-    this.#child.stdin.end();
   }
 
   #receive(line: string): void {

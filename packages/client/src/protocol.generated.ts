@@ -1,6 +1,6 @@
 // Generated from crates/protocol by `UPDATE=1 cargo test -p bursar-protocol`.
 
-export const PROTOCOL_VERSION = 1 as const;
+export const PROTOCOL_VERSION = 2 as const;
 
 export const RECALL_TOOL = "jev_recall" as const;
 
@@ -149,7 +149,11 @@ session: string, sync?: Sync, host?: HostState,
 /**
  * The models that the user can reach; sent with `open` and when they change.
  */
-catalogue?: Array<Model>, event: HostEvent, };
+catalogue?: Array<Model>, event: HostEvent,
+/**
+ * The sync goes on in the session's next request. Until its last part, it is only read, and the event is ignored.
+ */
+more?: boolean, };
 
 /**
  * A line from the adapter about a request that is under way. It jumps the queue and gets no answer.

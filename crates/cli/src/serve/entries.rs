@@ -1,7 +1,8 @@
 //! Turns the host's own entries into the engine's changes.
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use bursar_engine::{Input, Update};
+use bursar_history::input::MAX_LINE_BYTES;
 use bursar_history::live::{self, LiveDecoder};
 use bursar_protocol::transcript::Change;
 use bursar_protocol::wire::{Format, HostEvent, Request, Sync};
@@ -11,38 +12,69 @@ pub struct Decoders {
     format: Format,
     /// The parent's, and one for each child run.
     by_run: HashMap<Option<u32>, Box<dyn LiveDecoder>>,
+    unfinished: Parts,
+}
+
+/// What has been read of a sync.
+#[derive(Default)]
+struct Parts {
+    reset: bool,
+    changes: Vec<Change>,
+    bytes: usize,
 }
 
 impl Decoders {
     pub fn new(format: Format) -> Decoders {
-        Decoders { format, by_run: HashMap::new() }
+        Decoders { format, by_run: HashMap::new(), unfinished: Parts::default() }
     }
 
-    pub fn input(&mut self, Request { sync, host, catalogue, mut event, .. }: Request) -> anyhow::Result<Input> {
-        let update = sync.map(|sync| self.update(sync)).transpose()?;
+    /// Nothing while there is more to come.
+    pub fn input(
+        &mut self,
+        Request { mut sync, host, catalogue, mut event, more, .. }: Request,
+    ) -> anyhow::Result<Option<Input>> {
+        sync.as_mut().map(|sync| self.read(sync)).transpose()?;
+        if more == Some(true) {
+            return Ok(None);
+        }
+        let update = sync.map(|sync| self.update(sync));
         match &mut event {
             HostEvent::ChildEnd { run, .. } => drop(self.by_run.remove(&Some(*run))),
             HostEvent::HostCompaction { keep_from: Some(id), .. } => *id = self.of(None).event_at(id.clone()),
             _ => {}
         }
-        Ok(Input { update, host, catalogue, event })
+        Ok(Some(Input { update, host, catalogue, event }))
     }
 
-    fn update(&mut self, Sync { run, reset, entries, shown }: Sync) -> anyhow::Result<Update> {
-        if reset {
-            self.by_run.remove(&run);
+    fn read(&mut self, sync: &mut Sync) -> anyhow::Result<()> {
+        let mut parts = std::mem::take(&mut self.unfinished);
+        if sync.reset {
+            self.by_run.remove(&sync.run);
+            parts = Parts { reset: true, ..Parts::default() };
         }
-        let (decoder, mut changes) = (self.of(run), Vec::new());
-        for entry in entries {
-            decoder.read(entry.get(), &mut changes).map_err(|error| {
+        let decoder = self.of(sync.run);
+        for entry in sync.entries.drain(..) {
+            parts.bytes += entry.get().len();
+            ensure!(
+                parts.bytes <= MAX_LINE_BYTES,
+                "this session is longer than {} MiB. Start a new one",
+                MAX_LINE_BYTES >> 20
+            );
+            decoder.read(entry.get(), &mut parts.changes).map_err(|error| {
                 anyhow!("an entry of this session cannot be read ({error}). Update bursar, or start a new session")
             })?;
         }
+        self.unfinished = parts;
+        Ok(())
+    }
+
+    fn update(&mut self, Sync { run, shown, .. }: Sync) -> Update {
+        let Parts { reset, mut changes, .. } = std::mem::take(&mut self.unfinished);
         // New replacements were in force for the requests among these entries, whose usage is read against them.
         let place = if reset { changes.len() } else { 0 };
         let shown = shown.into_iter().flatten().map(|shown| Change::Show { id: shown.id, text: Some(shown.text) });
         changes.splice(place..place, shown);
-        Ok(Update { run, reset, changes })
+        Update { run, reset, changes }
     }
 
     fn of(&mut self, run: Option<u32>) -> &mut dyn LiveDecoder {

@@ -68,7 +68,7 @@ impl<'e> Live<'e> {
 
     pub fn handle(&mut self, request: Request) -> anyhow::Result<Vec<Effect>> {
         let (started, now) = (Instant::now(), now());
-        let mut input = self.decoders.input(request)?;
+        let Some(mut input) = self.decoders.input(request)? else { return Ok(Vec::new()) };
         let deleted = matches!(input.event, HostEvent::Close { deleted: true });
         if matches!(input.event, HostEvent::Prompt { .. } | HostEvent::Command { .. }) {
             self.reload_settings()?;
