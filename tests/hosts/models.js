@@ -19,7 +19,7 @@ export const PROVIDERS = {
       model("small", 1, { window: 60_000 }),
     ],
   },
-  signing: { wire: "anthropic", models: [model("claude-opus-5-6", 4)] },
+  signing: { wire: "anthropic", models: [model("claude-opus-5-6", 4), model("claude-opus-4-8", 4)] },
 };
 
 export const MODELS = Object.values(PROVIDERS).flatMap((provider) => provider.models);

@@ -155,16 +155,15 @@ fn a_prune_that_the_session_does_not_outlast_shows_as_a_loss() {
 }
 
 #[test]
-fn very_cheap_reads_are_pruned_only_on_a_cold_cache() {
+fn very_cheap_reads_put_off_a_prune_unless_the_cache_is_cold() {
     let (home, cheap) = (Home::new(), "0.15,0.6,0.003,0.15");
-    let warm = home.replay(&long_session(40, 99, None), &["--price", cheap]);
-    assert_eq!(warm["usd"]["with"], warm["usd"]["without"]);
-    let idle = home.replay(&long_session(40, 99, Some(30)), &["--price", cheap]);
-    assert!(events_of(&idle, "prune") == [60] && idle["usd"]["with"].as_f64() < idle["usd"]["without"].as_f64());
-    assert!(
-        events_of(&home.replay(&long_session(40, 99, Some(30)), &["--price", cheap, "--no-idle-gaps"]), "prune")
-            .is_empty()
-    );
+    let (warm, idle) = (long_session(20, 99, None), long_session(20, 99, Some(15)));
+    assert!(!events_of(&home.replay(&warm, &["--price", PRICE]), "prune").is_empty());
+    let line = home.replay(&warm, &["--price", cheap]);
+    assert_eq!(line["usd"]["with"], line["usd"]["without"]);
+    let line = home.replay(&idle, &["--price", cheap]);
+    assert!(events_of(&line, "prune") == [30] && line["usd"]["with"].as_f64() < line["usd"]["without"].as_f64());
+    assert!(events_of(&home.replay(&idle, &["--price", cheap, "--no-idle-gaps"]), "prune").is_empty());
 }
 
 #[test]

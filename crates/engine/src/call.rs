@@ -109,6 +109,10 @@ impl CallFacts {
     }
 }
 
+pub fn is_instructions(path: &str) -> bool {
+    INSTRUCTION_FILES.iter().any(|name| file_name(path).eq_ignore_ascii_case(name))
+}
+
 pub fn file_name(path: &str) -> &str {
     &path[memchr::memrchr2(b'/', b'\\', path.as_bytes()).map_or(0, |at| at + 1)..]
 }
@@ -129,7 +133,7 @@ fn without_dots(mut path: &str) -> &str {
 }
 
 fn any_instructions(paths: &[String]) -> bool {
-    paths.iter().map(|path| file_name(path)).any(|name| INSTRUCTION_FILES.iter().any(|n| name.eq_ignore_ascii_case(n)))
+    paths.iter().any(|path| is_instructions(path))
 }
 
 fn kind_of(name: &str) -> Kind {
@@ -145,8 +149,13 @@ fn kind_of(name: &str) -> Kind {
     }
 }
 
+/// Each line of a patch that names a file, with that file.
+pub fn patch_headers(patch: &str) -> impl Iterator<Item = (&str, &str)> {
+    patch.lines().filter_map(|line| Some((line, PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header))?)))
+}
+
 fn files_patched(patch: &str) -> impl Iterator<Item = String> {
-    patch.lines().filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header))).map(String::from)
+    patch_headers(patch).map(|(_, path)| path.to_owned())
 }
 
 /// The commands inside a script that calls a shell tool, as some hosts' models write them.

@@ -220,7 +220,7 @@ impl State {
         let acts = !cx.config().shadow;
         self.has_tools = self.settle_tiers(cx) && acts && cx.config().enables(Job::Escalate);
         let items = cx.view.transcript.items();
-        let has_gaps = items.iter().any(|item| item.is_pruned() || checkpoint::is_checkpoint(item));
+        let has_gaps = items.iter().any(|item| item.has_gap() || checkpoint::is_checkpoint(item));
         let recalls = acts && cx.config().enables(Job::Compact) || has_gaps || self.has_tools;
         let offers = [(ESCALATE_TOOL, self.has_tools), (PARALLEL_TOOL, self.has_tools), (RECALL_TOOL, recalls)];
         let tools = offers.into_iter().filter(|(_, offered)| *offered).map(|(name, _)| name.into()).collect();

@@ -31,6 +31,7 @@ pub fn apply(cx: &mut Context, afresh: bool, changes: Vec<Change>) {
                 }
             }
             Change::Show { id, text } => pruned.extend(cx.view.transcript.show(&id, text).is_some().then_some(id)),
+            Change::DropThinking { id } => cx.view.transcript.drop_thinking(&id, cx.common.meter.scale()),
             Change::KeepFrom { id } => cx.view.transcript.keep_from(&id),
             Change::SideBill { model, usage } if !afresh && usage.context() > 0 => {
                 let model = model.unwrap_or_else(|| cx.view.host.model.clone());
@@ -53,7 +54,7 @@ pub fn apply(cx: &mut Context, afresh: bool, changes: Vec<Change>) {
 
     // A fork or a copied session brings markers, and a summary brings gaps, whose originals may not be archived yet.
     let mut summarised = cx.view.transcript.take_summarised();
-    summarised.retain(|item| item.is_pruned() || cx.is_on(Job::Compact));
+    summarised.retain(|item| item.has_gap() || cx.is_on(Job::Compact));
     let transcript = &cx.view.transcript;
     let pruned = pruned.iter().filter_map(|id| Some(&transcript.items()[transcript.position(id)?]));
     // The user has been warned of a failure, and the host still has the originals.
@@ -68,7 +69,7 @@ fn reading(cx: &Context, id: &str, reply: &Reply, estimate: u32) -> Option<Readi
         time: reply.time.unwrap_or(cx.world.now),
         usage: reply.usage.filter(|usage| usage.context() > 0)?,
         estimate,
-        set_aside: meter.scaled(transcript.set_aside_tokens()),
+        set_aside: meter.scaled(transcript.set_aside_tokens()).saturating_add(transcript.dropped_thinking()),
         read_back: meter.scaled(cx.common.read_back.tokens(transcript)),
     })
 }

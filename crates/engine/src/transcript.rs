@@ -1,6 +1,6 @@
 //! The conversation as the model sees it now.
 
-use crate::compact::marker;
+use crate::compact::thinking;
 use crate::item::Item;
 use bursar_protocol::transcript::{Event, Message, Origin};
 use rustc_hash::FxHashMap;
@@ -11,6 +11,8 @@ pub struct Transcript {
     positions: FxHashMap<String, usize>,
     tokens: u32,
     set_aside_tokens: u32,
+    dropped_thinking: u32,
+    pictures: u32,
     /// What summaries have taken the place of, until the end of the sync: the host may yet keep a tail of it.
     summarised: Vec<Item>,
 }
@@ -31,6 +33,16 @@ impl Transcript {
 
     pub fn set_aside_tokens(&self) -> u32 {
         self.set_aside_tokens
+    }
+
+    /// In real tokens, since the estimates leave thinking out.
+    pub fn dropped_thinking(&self) -> u32 {
+        self.dropped_thinking
+    }
+
+    /// How many the tool results hold.
+    pub fn pictures(&self) -> u32 {
+        self.pictures
     }
 
     /// Where the latest reply stands. The model has not yet read what follows it.
@@ -57,7 +69,7 @@ impl Transcript {
         }
     }
 
-    /// Returns the item if it is now pruned. Somebody else's edit becomes the new original.
+    /// Returns the item if it now has a gap. Somebody else's edit becomes the new original.
     pub fn show(&mut self, id: &str, text: Option<String>) -> Option<&Item> {
         let at = self.position(id)?;
         let Some(text) = text else {
@@ -68,19 +80,27 @@ impl Transcript {
         };
         self.count(at, u32::saturating_sub);
         let item = &mut self.items[at];
-        if marker::stands_for(&text, item.output()) {
+        if item.is_shown_as(&text) {
             item.show(text);
-        } else {
+        } else if item.event.as_reply().is_none_or(|reply| reply.text != text) {
             let mut event = item.event.clone();
             match &mut event {
                 Event::User(message) => message.text = text,
-                Event::Assistant(reply) => (reply.text, reply.signed_thinking) = (text, false),
+                Event::Assistant(reply) => reply.text = text,
                 Event::Tool(call) => (call.output, call.images) = (text, 0),
             }
             *item = Item::new(id.to_owned(), event);
         }
         self.count(at, u32::saturating_add);
-        Some(&self.items[at]).filter(|item| item.is_pruned())
+        Some(&self.items[at]).filter(|item| item.has_gap())
+    }
+
+    pub fn drop_thinking(&mut self, id: &str, scale: f64) {
+        let Some(at) = self.position(id) else { return };
+        let tokens = thinking::tokens(&self.items[at..], scale);
+        self.count(at, u32::saturating_sub);
+        self.items[at].drop_thinking(tokens);
+        self.count(at, u32::saturating_add);
     }
 
     /// What has left the context for good.
@@ -106,5 +126,7 @@ impl Transcript {
         let item = &self.items[at];
         self.tokens = change(self.tokens, item.tokens());
         self.set_aside_tokens = change(self.set_aside_tokens, item.set_aside_tokens());
+        self.dropped_thinking = change(self.dropped_thinking, item.dropped_thinking());
+        self.pictures = change(self.pictures, item.call().map_or(0, |call| call.images));
     }
 }

@@ -134,6 +134,10 @@ pub struct Compact {
     pub pin: Count<0, 1000>,
     /// Prune whenever the saving should repay the lost cache, and not only at the host's compaction.
     pub proactive: bool,
+    /// Such a prune also sets aside the text of old edits and writes, which the files now hold.
+    pub old_edits: bool,
+    /// On Claude, such a prune also leaves out the thinking of finished tasks. That cannot be recalled.
+    pub old_thinking: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -217,8 +221,10 @@ impl Default for Compact {
             judge: None,
             on_judge_failure: StandIn::Embedded,
             keep: Amount(0.25),
-            pin: Count(6),
+            pin: Count(3),
             proactive: true,
+            old_edits: true,
+            old_thinking: true,
         }
     }
 }

@@ -135,6 +135,10 @@ pub enum Change {
         id: String,
         text: Option<String>,
     },
+    /// Requests no longer carry this reply's thinking. It comes after the reply's calls.
+    DropThinking {
+        id: String,
+    },
     /// The summary just appended leaves this entry and all later ones in the context.
     KeepFrom {
         id: String,

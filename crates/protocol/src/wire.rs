@@ -118,6 +118,8 @@ pub struct Sync {
     pub entries: Vec<Box<RawValue>>,
     /// Replacements that the adapter applies to each request, where the host's entries do not record them.
     pub shown: Option<Vec<Replacement>>,
+    /// In the same way, the replies whose thinking it leaves out.
+    pub dropped_thinking: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -125,6 +127,10 @@ pub struct Replacement {
     /// The id of a tool call's event.
     pub id: String,
     pub text: String,
+    /// What stands in for the call's arguments, if they do not stay.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional, type = "Record<string, unknown>")]
+    pub input: Option<Value>,
 }
 
 /// What the parent's next request would use.

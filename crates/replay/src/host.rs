@@ -30,6 +30,7 @@ pub struct Host<'a> {
     pub decisions: Vec<Decided>,
     /// For the player to take.
     pub replaced: Vec<Replacement>,
+    pub dropped_thinking: Vec<String>,
     pub level_changed: bool,
 }
 
@@ -49,13 +50,19 @@ impl<'a> Host<'a> {
             config,
             judge,
             archive: MemoryArchive::default(),
-            state: HostState { model: models[0].id.clone(), can_recall: true, ..HostState::default() },
+            state: HostState {
+                model: models[0].id.clone(),
+                can_recall: true,
+                can_drop_thinking: true,
+                ..HostState::default()
+            },
             changes: Vec::new(),
             catalogue: Some(models.iter().cloned().chain([strong]).collect()),
             now: 0,
             event: 0,
             decisions: Vec::new(),
             replaced: Vec::new(),
+            dropped_thinking: Vec::new(),
             level_changed: false,
         };
         host.send(HostEvent::Open(Opening {
@@ -102,6 +109,10 @@ impl<'a> Host<'a> {
                         |output: &Replacement| Change::Show { id: output.id.clone(), text: Some(output.text.clone()) };
                     self.changes.extend(outputs.iter().map(show));
                     self.replaced.extend(outputs);
+                }
+                Effect::DropThinking { ids } => {
+                    self.changes.extend(ids.iter().map(|id| Change::DropThinking { id: id.clone() }));
+                    self.dropped_thinking.extend(ids);
                 }
                 Effect::SetLevel { level } => {
                     self.level_changed |= level != self.state.level;

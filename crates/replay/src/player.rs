@@ -1,9 +1,10 @@
 //! Plays a recording to the engine, request by request, and bills each as it would have been sent.
 
 use crate::host::Host;
-use crate::prompt::Prompt;
+use crate::prompt::{Part, Prompt};
 use crate::recalls::Recalls;
 use crate::recording::{Recording, Request, is_compaction};
+use bursar_engine::compact::{spent, thinking};
 use bursar_engine::item::Item;
 use bursar_engine::ledger::{Saving, Spend, Spender};
 use bursar_engine::price;
@@ -70,7 +71,8 @@ impl<'a> Player<'a> {
             } else if is_compaction(item) {
                 self.host.replaced.clear();
                 self.recalls.forget_all();
-                (self.prompt, self.billed) = (Prompt::default(), at);
+                self.host.dropped_thinking.clear();
+                (self.prompt, self.billed) = (self.prompt.after_compaction(), at);
             }
             self.host.append(at.to_string(), item.event.clone());
         }
@@ -89,6 +91,8 @@ impl<'a> Player<'a> {
         let needs = self.recalls.take(end);
         let mut reply = self.items[request.event].event.as_reply().cloned().unwrap_or_default();
         (self.host.event, self.step_is_open, reply.usage) = (request.event, true, None);
+        // The neutral form holds no thinking, but its usage shows it.
+        reply.signed_thinking |= thinking::tokens(&self.items[request.event..], self.recording.scale) > 0;
         if request.usage.context() > 0 {
             let step = &self.items[self.billed..request.event];
             self.prompt.grow(&request.usage, self.billed, step, self.recording.scale);
@@ -128,11 +132,21 @@ impl<'a> Player<'a> {
     }
 
     fn apply_prunes(&mut self) {
+        for number in take(&mut self.host.dropped_thinking).iter().filter_map(|id| id.parse().ok()) {
+            self.prompt.set_aside(number, Part::Thinking, 1.0);
+        }
         for replaced in take(&mut self.host.replaced) {
             let Ok(number) = replaced.id.parse::<usize>() else { continue };
-            let whole = self.items.get(number).map_or_else(|| self.recalled[&number], Item::output_tokens);
-            self.prompt.set_aside(number, 1.0 - f64::from(estimate_tokens(&replaced.text)) / f64::from(whole.max(1)));
-            self.recalls.show(number, replaced.text);
+            let (item, mut text) = (self.items.get(number), &*replaced.text);
+            if let Some(output) = item.and_then(|item| spent::after_heading(item, text)) {
+                self.prompt.set_aside(number, Part::Arguments, 1.0);
+                self.recalls.hide_arguments(number);
+                text = output;
+            }
+            let whole = item.map_or_else(|| self.recalled[&number], Item::output_tokens);
+            let share = 1.0 - f64::from(estimate_tokens(text)) / f64::from(whole.max(1));
+            self.prompt.set_aside(number, Part::Output, share);
+            self.recalls.show(number, text.to_owned());
         }
     }
 

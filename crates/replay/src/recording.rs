@@ -1,6 +1,7 @@
 //! What each recorded request used and when it was sent. Whatever the recording lacks is estimated.
 
 use crate::catalogue::model_of;
+use bursar_engine::compact::thinking::written;
 use bursar_engine::item::Item;
 use bursar_engine::price;
 use bursar_protocol::Millis;
@@ -85,12 +86,6 @@ pub fn stretches(items: &[Item]) -> impl Iterator<Item = Range<usize>> {
 
 pub fn is_compaction(item: &Item) -> bool {
     matches!(item.event, Event::User(Message { origin: Some(Origin::Compaction), .. }))
-}
-
-/// The estimate for a reply and its calls.
-fn written(from_reply: &[Item]) -> u32 {
-    let calls = from_reply[1..].iter().take_while(|item| item.call().is_some());
-    calls.chain(&from_reply[..1]).map(|item| item.tokens() - item.output_tokens()).sum()
 }
 
 /// Real to estimated tokens, for a step whose growth is nearly all tool output.

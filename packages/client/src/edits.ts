@@ -1,4 +1,4 @@
-import type { Effect, Replacement } from "./protocol.generated.ts";
+import type { Effect, Replacement, Sync } from "./protocol.generated.ts";
 
 /** Plain JSON, for the host's own storage, which can be read with the binary dead. */
 export interface SavedEdits {
@@ -8,12 +8,12 @@ export interface SavedEdits {
 
 /** One session's edits, for a host that takes them anew with each request. A fork starts from its origin's. */
 export class Edits {
-  readonly #outputs: Map<string, string>;
+  readonly #outputs: Map<string, Replacement>;
   readonly #droppedThinking: Set<string>;
-  #unreported: Replacement[] = [];
+  #unreported: SavedEdits = { outputs: [], droppedThinking: [] };
 
   constructor(saved: SavedEdits = { outputs: [], droppedThinking: [] }) {
-    this.#outputs = new Map(saved.outputs.map(({ id, text }) => [id, text]));
+    this.#outputs = new Map(saved.outputs.map((output) => [output.id, output]));
     this.#droppedThinking = new Set(saved.droppedThinking);
   }
 
@@ -21,16 +21,17 @@ export class Edits {
   apply(effect: Extract<Effect, { type: "replace" | "dropThinking" }>): void {
     if (effect.type === "dropThinking") {
       for (const id of effect.ids) this.#droppedThinking.add(id);
+      this.#unreported.droppedThinking.push(...effect.ids);
       return;
     }
     for (const output of effect.outputs) {
-      this.#outputs.set(output.id, output.text);
-      this.#unreported.push(output);
+      this.#outputs.set(output.id, output);
+      this.#unreported.outputs.push(output);
     }
   }
 
-  /** What stands in for this call's output, if anything does. */
-  output(id: string): string | undefined {
+  /** What stands in for this call's result and arguments, if anything does. */
+  of(id: string): Replacement | undefined {
     return this.#outputs.get(id);
   }
 
@@ -38,16 +39,14 @@ export class Edits {
     return this.#droppedThinking.has(id);
   }
 
-  /** `Sync.shown`: what is new since the last call or, if the entries start afresh, everything. */
-  shown(afresh: boolean): Replacement[] {
-    const unreported = this.#unreported.splice(0);
-    return afresh ? this.save().outputs : unreported;
+  /** For a sync: what is new since the last call or, if the entries start afresh, everything. */
+  report(afresh: boolean): Required<Pick<Sync, "shown" | "droppedThinking">> {
+    const { outputs, droppedThinking } = afresh ? this.save() : this.#unreported;
+    this.#unreported = { outputs: [], droppedThinking: [] };
+    return { shown: outputs, droppedThinking };
   }
 
   save(): SavedEdits {
-    return {
-      outputs: [...this.#outputs].map(([id, text]) => ({ id, text })),
-      droppedThinking: [...this.#droppedThinking],
-    };
+    return { outputs: [...this.#outputs.values()], droppedThinking: [...this.#droppedThinking] };
   }
 }

@@ -186,13 +186,21 @@ entries: unknown[],
 /**
  * Replacements that the adapter applies to each request, where the host's entries do not record them.
  */
-shown?: Array<Replacement>, };
+shown?: Array<Replacement>,
+/**
+ * In the same way, the replies whose thinking it leaves out.
+ */
+droppedThinking?: Array<string>, };
 
 export type Replacement = {
 /**
  * The id of a tool call's event.
  */
-id: string, text: string, };
+id: string, text: string,
+/**
+ * What stands in for the call's arguments, if they do not stay.
+ */
+input?: Record<string, unknown>, };
 
 /**
  * What the parent's next request would use.

@@ -81,7 +81,7 @@ export class Bridge implements Host {
   async sync(afresh: boolean): Promise<Sync> {
     if (this.deleted) return { reset: false, entries: [] };
     const sync = await this.feed.take(afresh);
-    return { ...sync, shown: this.edits.shown(sync.reset) };
+    return { ...sync, ...this.edits.report(sync.reset) };
   }
 
   async apply(effect: AppliedEffect): Promise<void> {

@@ -19,8 +19,9 @@ function slim(part: Part): object[] {
       // The host adds its reminders to one request at a time.
       return part.synthetic && part.text.startsWith("<system-reminder>") ? [] : [{ ...part, metadata: undefined }];
     case "reasoning": {
-      const signed = (part.metadata?.anthropic ?? part.metadata?.bedrock)?.signature && !part.metadata?.bursar?.dropped;
-      return signed ? [{ type: part.type, metadata: { anthropic: { signature: "" } } }] : [];
+      const { anthropic, bedrock, bursar } = part.metadata ?? {};
+      const signed = (anthropic ?? bedrock)?.signature;
+      return signed ? [{ type: part.type, metadata: { anthropic: { signature: "" }, bursar } }] : [];
     }
     case "tool": {
       const { metadata: { bursar, exit, interrupted, output } = {}, attachments, time } = part.state;

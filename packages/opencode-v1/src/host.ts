@@ -55,6 +55,8 @@ export interface Command {
 export interface Marks {
   /** On a call: what the model sees in place of the output. */
   shown?: string;
+  /** On a call: what it sees in place of the arguments. */
+  input?: Record<string, unknown>;
   /** On a hand-over's row: whether its output or error is the report for the parent. */
   report?: boolean;
   /** On thinking: it is left out of requests. */

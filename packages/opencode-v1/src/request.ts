@@ -15,9 +15,9 @@ export function mark(messages: Message[], edits: Edits): Part[] {
         changed.push(part);
       } else if (part.type === "tool") {
         const { state } = part;
-        const shown = edits.output(part.id);
+        const { text: shown, input } = edits.of(part.id) ?? {};
         if (shown === undefined || shown === state.metadata?.bursar?.shown) continue;
-        state.metadata = { ...state.metadata, bursar: { shown } };
+        state.metadata = { ...state.metadata, bursar: { shown, input } };
         // The host's own sign of a pruned output, so that the session still fits its window without this plugin.
         if (state.status === "completed" && state.time) state.time.compacted ??= Date.now();
         changed.push(part);
@@ -60,10 +60,10 @@ function isSeen(part: Part): boolean {
 
 function pruned(part: ToolPart): ToolPart {
   const { state } = part;
-  const shown = state.metadata?.bursar?.shown;
+  const { shown, input = state.input } = state.metadata?.bursar ?? {};
   if (shown === undefined) return part;
   const time = state.time && { ...state.time, compacted: undefined };
   const metadata = { ...state.metadata, output: shown };
   const text = state.status === "completed" ? { output: shown, attachments: [] } : { error: shown, metadata };
-  return { ...part, state: { ...state, ...text, time } };
+  return { ...part, state: { ...state, ...text, input, time } };
 }

@@ -99,6 +99,7 @@ export interface RequestPart {
   type: string;
   id?: string;
   text?: string;
+  input?: unknown;
   result?: { type: string; value: unknown };
   effort?: string;
   previous?: string;

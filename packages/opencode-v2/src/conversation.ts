@@ -1,4 +1,4 @@
-import { type AppliedEffect, Edits, type SavedEdits, type Sync } from "@bursar/client";
+import { type AppliedEffect, Edits, type Replacement, type SavedEdits, type Sync } from "@bursar/client";
 import type { RequestMessage, RequestPart } from "./api.ts";
 import { History, type Note } from "./history.ts";
 import type { Kept } from "./kept.ts";
@@ -27,8 +27,9 @@ export class Conversation {
   async sync(afresh: boolean, withheld: Iterable<string>): Promise<Sync> {
     await this.history.update(afresh);
     const { reset, entries } = this.history.take(withheld);
-    const current = this.#edits.shown(reset).filter(({ id }) => this.history.has(id.split("/", 1).join()));
-    return { reset, entries, shown: current };
+    const { shown, droppedThinking } = this.#edits.report(reset);
+    const current = shown.filter(({ id }) => this.history.has(id.split("/", 1).join()));
+    return { reset, entries, shown: current, droppedThinking };
   }
 
   /** An edit that cannot be saved is not made. */
@@ -64,7 +65,7 @@ export class Conversation {
       if (message.role !== "tool") key = this.history.keyOf(message.id) ?? "";
       if (this.#edits.dropsThinking(key)) message.content = message.content.filter(({ type }) => type !== "reasoning");
       for (const part of message.content) {
-        if (part.type === "tool-result") replace(part, this.#edits.output(`${key}/${part.id}`));
+        if (part.id !== undefined) replace(part, this.#edits.of(`${key}/${part.id}`));
       }
       if (message.content.length > 0) shown.push(message);
       if (!key || messages[index + 1]?.role === "tool") continue;
@@ -83,6 +84,8 @@ export class Conversation {
   }
 }
 
-function replace(part: RequestPart, text: string | undefined): void {
-  if (text !== undefined) part.result = { type: part.result?.type === "error" ? "error" : "text", value: text };
+function replace(part: RequestPart, replacement: Replacement | undefined): void {
+  if (part.type === "tool-call" && replacement?.input) part.input = replacement.input;
+  if (part.type !== "tool-result" || !replacement) return;
+  part.result = { type: part.result?.type === "error" ? "error" : "text", value: replacement.text };
 }

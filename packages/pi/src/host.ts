@@ -9,16 +9,15 @@ import {
   type Sync,
 } from "@bursar/client";
 import {
-  type ContextEditEntryDraft,
   type ExtensionAPI,
   type ExtensionContext,
   type ModelSelectEvent,
   parseArgs,
-  type SessionManager,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { Branch, outline } from "./branch.ts";
 import { Catalogue, findModel, idOf } from "./catalogue.ts";
+import { Edits } from "./edits.ts";
 import { jevClient } from "./jev.ts";
 import type { Screen } from "./screen.ts";
 
@@ -31,18 +30,19 @@ export class PiHost implements Host {
   /** Pi's model and level are halfway through a change of bursar's, and must not be taken for the user's. */
   switching = false;
   readonly jev: JevClient;
+  readonly edits: Edits;
   readonly #pi: ExtensionAPI;
   readonly #context: ExtensionContext;
   readonly #screen: Screen;
   readonly #onReady: (ready: Ready) => void;
   readonly #branch: Branch;
   readonly #catalogue = new Catalogue();
-  readonly #edits: ContextEditEntryDraft[] = [];
   #read: { text: string; manager: SettingsManager } | undefined;
   #presetLevel: Level | undefined;
 
   constructor(pi: ExtensionAPI, context: ExtensionContext, screen: Screen, onReady: (ready: Ready) => void) {
     this.id = context.sessionManager.getSessionId();
+    this.edits = new Edits(context.sessionManager);
     this.jev = jevClient(context);
     this.#pi = pi;
     this.#context = context;
@@ -101,10 +101,9 @@ export class PiHost implements Host {
       case "setLevel":
         return effect.level === null ? undefined : this.#pi.setThinkingLevel(effect.level as Level);
       case "replace":
-        for (const { id, text } of effect.outputs) this.edit(id, { content: text });
-        return;
+        return this.edits.replace(effect.outputs);
       case "dropThinking":
-        for (const id of effect.ids) this.#dropThinking(id);
+        return this.edits.dropThinking(effect.ids);
     }
   }
 
@@ -112,24 +111,6 @@ export class PiHost implements Host {
   modelSelected({ model, source }: ModelSelectEvent): void {
     const listed = this.#context.scopedModels.find((scoped) => idOf(scoped.model) === idOf(model));
     this.#presetLevel = source === "cycle" && listed?.thinkingLevel ? undefined : this.#pi.getThinkingLevel();
-  }
-
-  edit(targetId: string, replacement: ContextEditEntryDraft["replacement"]): void {
-    this.#edits.push({ type: "context_edit", targetId, replacement });
-  }
-
-  /** For the hooks that can return entries. Pi discards a whole batch if one target is unknown. */
-  takeEdits(): ContextEditEntryDraft[] {
-    if (this.#edits.length === 0) return [];
-    const live = new Set(this.#context.sessionManager.getBranch().map((entry) => entry.id));
-    return this.#edits.splice(0).filter((edit) => live.has(edit.targetId));
-  }
-
-  /** For the other hooks. The method is outside the type that extensions get; without it the edits wait a request. */
-  writeEdits(): void {
-    const sessions: Partial<SessionManager> = this.#context.sessionManager;
-    if (!sessions.appendContextEdit) return;
-    for (const { targetId, replacement } of this.takeEdits()) sessions.appendContextEdit(targetId, replacement);
   }
 
   /** Pi announces no change of its settings. */
@@ -150,11 +131,5 @@ export class PiHost implements Host {
     } finally {
       this.switching = false;
     }
-  }
-
-  #dropThinking(id: string): void {
-    const entry = this.#context.sessionManager.getEntry(id);
-    if (entry?.type !== "message" || entry.message.role !== "assistant") return;
-    this.edit(id, { content: entry.message.content.filter((part) => part.type !== "thinking") });
   }
 }

@@ -56,7 +56,7 @@ export class Parent {
     });
     const effects = await this.session.send({ type: "prompt", text: event.prompt });
     stopWatching();
-    this.host.writeEdits();
+    this.host.edits.write();
     // The system prompt names the model. Left stale, it would change with the next task and cost the cache.
     const { model } = this.#context;
     if (model) event.systemPromptOptions.model = { id: model.id, name: model.name, provider: model.provider };
@@ -79,7 +79,7 @@ export class Parent {
     if (event.outcome !== "completed") return undefined;
     const continues = event.toolResults.length > 0;
     const content = await this.#report(await this.session.send({ type: "stepEnd", continues }, this.#context.signal));
-    const entries = [...event.entries, ...this.host.takeEdits()];
+    const entries = [...event.entries, ...this.host.edits.take()];
     if (!content) return { entries };
     return {
       entries: [...entries, { type: "custom_message", customType: KEY, content, display: false }],
@@ -92,14 +92,14 @@ export class Parent {
     const { error, reply } = last;
     if (event.outcome !== "error" || !error || !reply) return undefined;
     if (!find(await this.session.send({ type: "providerError", ...error }), "retry")) return undefined;
-    this.host.edit(reply.entryId, null);
-    return { entries: [...event.entries, ...this.host.takeEdits()], continue: true };
+    this.host.edits.hide(reply.entryId);
+    return { entries: [...event.entries, ...this.host.edits.take()], continue: true };
   }
 
   async taskEnd(aborted: boolean): Promise<void> {
     this.screen.release();
     await this.session.send({ type: "taskEnd", aborted });
-    this.host.writeEdits();
+    this.host.edits.write();
   }
 
   /** In a task the next step brings the status line up to date. */
@@ -111,7 +111,7 @@ export class Parent {
     const { firstKeptEntryId, tokensBefore } = event.preparation;
     const request = { keepFrom: firstKeptEntryId, instructions: event.customInstructions };
     const effects = await this.session.send({ type: "hostCompaction", ...request }, event.signal);
-    this.host.writeEdits();
+    this.host.edits.write();
     const summary = find(effects, "checkpoint")?.text;
     return summary ? { compaction: { summary, firstKeptEntryId, tokensBefore } } : undefined;
   }

@@ -1,4 +1,4 @@
-// Anthropic's Messages, with thinking that is bound to all that came before it.
+// Anthropic's Messages, with thinking that newer models bind to all that came before it.
 
 import { createHash } from "node:crypto";
 import { prefixesOf, textOf } from "./content.js";
@@ -44,6 +44,7 @@ export function read(body) {
 export const overflow = (tokens, window) => ({ message: `prompt is too long: ${tokens} tokens > ${window} maximum` });
 
 export function check(body) {
+  if (body.model.startsWith("claude-opus-4")) return undefined;
   if (body.thinking?.block_binding?.prefix_mismatch_behavior === "drop_block") return undefined;
   const stale = body.messages.findIndex((message, index) =>
     partsOf(message).some(

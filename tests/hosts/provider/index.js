@@ -80,7 +80,9 @@ export class Provider {
     for (const { hash } of request.prefixes) this.#cache.add(request.model + hash);
     const id = `r${++this.#count}`;
     const calls = (reply.calls ?? []).map(([name, input], index) => ({ id: this.callId(id, index), name, input }));
-    request.usage = { prompt: request.tokens, cached: request.cached, output: OUTPUT_TOKENS };
+    const written = reply.thinking ? JSON.stringify([reply.thinking, reply.text, calls]).length / 4 : 0;
+    const output = Math.max(OUTPUT_TOKENS, Math.round(written));
+    request.usage = { prompt: request.tokens, cached: request.cached, output };
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of wire.stream({ ...reply, id, calls, usage: request.usage }, request.body)) {
       const data = typeof event === "string" ? event : JSON.stringify(event);

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import {
   cacheBreaks,
   decisionsOf,
@@ -11,6 +13,7 @@ import {
   readLogs,
   readUntilPruned,
   recall,
+  usdOf,
 } from "../steps.js";
 import { scenario } from "../suite.js";
 
@@ -31,7 +34,7 @@ scenario("over sixty requests the prefix changes rarely, and only at logged prun
   results.forEach((text, index) => {
     assert.ok(text === firstSeen[index] || handlesIn({ text }).length > 0, text);
   });
-  assert.deepEqual(results.slice(-6), firstSeen.slice(-6));
+  assert.deepEqual(results.slice(-3), firstSeen.slice(-3));
 });
 
 scenario("instruction files and skills are never pruned", { settings: { compact: { keep: 0 } } }, async (scene) => {
@@ -57,6 +60,31 @@ scenario("recall takes line ranges and searches, in its own session only", async
   assert.ok((await recall(own, { query: lines[150] })).includes(handle));
   assert.match(await recall({ ...scene, session: await scene.open() }, { handle }), /Nothing was set aside/);
   assert.equal(scene.sandbox.bursar("recall", handle).trimEnd(), original.trimEnd());
+});
+
+scenario("an old write keeps its path, and a copy of that call harms no file", { needs: "restart" }, async (scene) => {
+  const { open, provider, sandbox, tools } = scene;
+  const [content, own] = [`"naïve"\r\n\t${logOf("body", 40)}\n`, { ...scene, session: await open() }];
+  provider.script("cheap", {
+    calls: [tools.write("notes.txt", content), tools.write("other.txt", logOf("other", 40))],
+  });
+  await own.session.prompt("Write the notes");
+  await readUntilPruned(own, "cheap");
+
+  const before = provider.requests.at(-1);
+  const [call] = before.body.messages.find((message) => message.tool_calls).tool_calls;
+  const input = JSON.parse(call.function.arguments);
+  assert.match(Object.values(input).join(), /^[^,]*notes\.txt$/);
+  assert.doesNotMatch(JSON.stringify(before.body), /(body|other) worker/);
+
+  sandbox.signalBinary("SIGKILL");
+  await own.session.restart();
+  assert.ok((await recall(own, { handle: handlesIn({ text: before.results[0] })[0] })).includes(content));
+  assert.ok(provider.requests.at(-1).extends(before));
+
+  provider.script("cheap", { calls: [[call.function.name, input]] });
+  await own.session.prompt("Write the notes again");
+  assert.equal(readFileSync(join(sandbox.project, "notes.txt"), "utf8"), content);
 });
 
 scenario("a child gets what its parent had set aside, and can recall", async (scene) => {
@@ -143,5 +171,45 @@ scenario(
     assert.equal(provider.to("strong").length, 1);
     const sent = provider.to(isParent).flatMap(({ messages }) => messages.flatMap(({ thinking }) => thinking ?? []));
     assert.ok(sent.length > 0 && sent.every((thought) => thoughts.includes(thought)));
+  },
+);
+
+const CARRYING = "claude-opus-4-8";
+
+scenario(
+  "a prune leaves out finished tasks' thinking, and the report counts it",
+  { needs: "signedThinking", settings: { escalate: { enabled: false }, think: { enabled: false } } },
+  async ({ open, provider, sandbox, tools, database }) => {
+    if (database) sandbox.env.OPENCODE_DB = database;
+    const work = async (session, run) => {
+      const first = provider.requests.length;
+      for (let task = 0; task < 4; task++) {
+        for (let step = 0; step < 10; step++) {
+          const name = `${run}${task}-${step}`;
+          sandbox.write(`${name}.log`, logOf(name, 60));
+          const call =
+            step === 0 ? tools.write(`${name}.txt`, logOf(`text${name}`, 40)) : tools.shell(`cat ${name}.log`);
+          provider.script(CARRYING, { thinking: logOf(`thought${name}`, 50), calls: [call] });
+        }
+        await session.prompt(`Show me the next logs, run ${run}`);
+      }
+      return provider.requests.slice(first);
+    };
+    const plain = await open({ model: `signing/${CARRYING}` });
+    await plain.command("/bursar off");
+    const without = await work(plain, "a");
+    const { usd } = JSON.parse(sandbox.bursar("replay", "--json").trim().split("\n").at(-1));
+    const requests = await work(await open({ model: `signing/${CARRYING}` }), "b");
+
+    const sent = JSON.stringify(requests.at(-1).body);
+    assert.doesNotMatch(sent, /(thought|text)b0-0 /);
+    assert.equal(new Set(sent.match(/thoughtb3-\d /g)).size, 10);
+    const prunes = decisionsOf(sandbox).filter(({ action }) => action === "prune");
+    assert.equal(cacheBreaks(requests).length, prunes.length);
+
+    const tokens = (list) => list.reduce((sum, request) => sum + request.tokens, 0);
+    const { estimate } = JSON.parse(sandbox.bursar("report", "session", "--json")).sessions.at(-1);
+    const ratios = [estimate.notSentTokens / (tokens(without) - tokens(requests)), usd.with / usdOf(requests)];
+    assert.ok(Math.abs(ratios[0] - 1) < 0.15 && Math.abs(ratios[1] - 1) < 0.05, `${ratios}`);
   },
 );

@@ -68,12 +68,13 @@ impl Decoders {
         Ok(())
     }
 
-    fn update(&mut self, Sync { run, shown, .. }: Sync) -> Update {
+    fn update(&mut self, Sync { run, shown, dropped_thinking, .. }: Sync) -> Update {
         let Parts { reset, mut changes, .. } = std::mem::take(&mut self.unfinished);
         // New replacements were in force for the requests among these entries, whose usage is read against them.
         let place = if reset { changes.len() } else { 0 };
         let shown = shown.into_iter().flatten().map(|shown| Change::Show { id: shown.id, text: Some(shown.text) });
-        changes.splice(place..place, shown);
+        let dropped = dropped_thinking.into_iter().flatten().map(|id| Change::DropThinking { id });
+        changes.splice(place..place, shown.chain(dropped));
         Update { run, reset, changes }
     }
 

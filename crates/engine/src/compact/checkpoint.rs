@@ -45,7 +45,7 @@ pub fn is_checkpoint(item: &Item) -> bool {
 pub fn expand<'a>(cx: &Context, items: impl IntoIterator<Item = &'a Item>) -> Vec<Item> {
     let whole = |item: &Item| {
         let mut item = item.clone();
-        if item.is_pruned() {
+        if item.has_gap() {
             item.show(item.output().to_owned());
         }
         vec![item]

@@ -1,5 +1,6 @@
 //! Compact: old tool output is kept verbatim or set aside, never rewritten.
 
+mod batch;
 pub mod blocks;
 pub(crate) mod checkpoint;
 pub mod files;
@@ -12,4 +13,5 @@ pub(crate) mod prune;
 pub mod recall;
 pub(crate) mod render;
 mod select;
-mod signed;
+pub mod spent;
+pub mod thinking;

@@ -64,9 +64,16 @@ pub enum Why {
 
 /// Positions of the tool outputs before the newest `pin`.
 pub fn old_outputs(items: &[Item], pin: usize) -> Vec<usize> {
-    let mut calls: Vec<usize> = (0..items.len()).filter(|&at| items[at].call().is_some()).collect();
-    calls.truncate(calls.len().saturating_sub(pin));
-    calls
+    outputs_before(items, unpinned_end(items, pin))
+}
+
+pub(super) fn outputs_before(items: &[Item], end: usize) -> Vec<usize> {
+    (0..end).filter(|&at| items[at].call().is_some()).collect()
+}
+
+/// The position after the last tool output that is not among the newest `pin`.
+pub(super) fn unpinned_end(items: &[Item], pin: usize) -> usize {
+    (0..items.len()).rev().filter(|&at| items[at].call().is_some()).nth(pin).map_or(0, |at| at + 1)
 }
 
 /// Why an output is never set aside, if it is not.

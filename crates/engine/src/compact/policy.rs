@@ -1,7 +1,7 @@
 //! When a prune pays, and how deep it goes. Changing the prompt's start loses the cache from there on, so it is done
 //! rarely, in batches. The constants are tuned on replayed sessions: see `docs/bill.md`.
 
-use super::plan::untouchable;
+use super::batch::{Batch, Scope};
 use crate::context::Context;
 use crate::item::Item;
 use crate::price;
@@ -22,76 +22,65 @@ const RECALL_CALL_TOKENS: f64 = 100.0;
 /// The judge counts the needs of about this many requests, and about this many of them share a recall.
 const JUDGED_REQUESTS: f64 = 30.0;
 const NEEDS_PER_RECALL: f64 = 2.0;
-/// What a batch has cost so far, as a share of what it would have if it had been its present size throughout.
-const CARRIED_SHARE: f64 = 0.5;
+/// The share of its budget that a prune is expected to fill, where it keeps only what is worth carrying.
+const FILLED_SHARE: f64 = 0.6;
+/// A batch waits until this share of its size, carried since the last prune, has cost as much as the lost cache will.
+/// Where all cached messages are lost, waiting spreads that loss and may meet a cold cache; elsewhere the loss grows.
+const CARRIED_SHARE: f64 = 0.8;
+const CARRIED_SHARE_LOSING_ALL: f64 = 0.35;
 
 pub struct Proposal {
-    /// Positions of the outputs to fit into the budget.
-    pub outputs: Vec<usize>,
+    pub batch: Batch,
     /// In estimated tokens.
     pub budget: u32,
     /// Expected needs for each estimated token, below which text costs more to carry than to recall.
     pub floor: f32,
-    /// A plan that frees fewer estimated tokens does not pay.
+    /// A prune that frees fewer real tokens does not pay.
     pub least_freed: u32,
     pub reason: &'static str,
     /// The expected net saving: in USD where the model has a price.
     pub gain: Option<f64>,
 }
 
-/// `old` lists the outputs that may be touched; those from `fresh` on have not been through a prune.
-pub fn propose(cx: &Context, old: &[usize], fresh: usize) -> Option<Proposal> {
-    let (items, model, meter) = (cx.view.transcript.items(), &cx.view.model, &cx.common.meter);
-    let touchable = |outputs: &[usize]| -> Vec<usize> {
-        outputs.iter().copied().filter(|at| untouchable(&items[*at]).is_none()).collect()
-    };
-    let new = touchable(&old[old.partition_point(|at| *at < fresh)..]);
-    let freed = share(shown(items, &new), 1.0 - cx.config().compact.keep.0);
-    if meter.scaled(freed) < MIN_FREED_TOKENS || price::is_local(model) {
+pub fn propose(cx: &Context, scope: Scope) -> Option<Proposal> {
+    let (model, meter) = (&cx.view.model, &cx.common.meter);
+    let latest = Batch::gather(cx, scope, scope.fresh, |_, _| true)?;
+    let freed = meter.scaled(share(latest.new, 1.0 - cx.config().compact.keep.0)) + latest.spent;
+    if freed < MIN_FREED_TOKENS || price::is_local(model) {
         return None;
     }
     if let Some(limit) = cx.view.host.compacts_at.filter(|limit| cx.tokens() >= share(*limit, NEAR)) {
-        return make_room(cx, touchable(old), limit);
+        return make_room(cx, Batch::gather(cx, scope, 0, |_, _| true)?, limit);
     }
-    // Ranking again what was kept before is not worth a remote judge's time and money.
-    if cx.world.judge.is_remote() {
-        return weigh(cx, new, fresh);
-    }
-    // Where the whole cache goes in any case, what was kept before can be ranked again for nothing.
+    // What is gone altogether stays so, which bounds the work of a prune by the size of the context. Ranking again
+    // what was kept is not worth a remote judge's time and money.
+    let wanted = |at, item: &Item| at >= scope.fresh || !item.is_gone() && !cx.world.judge.is_remote();
+    let all = Batch::gather(cx, scope, 0, wanted).and_then(|all| weigh(cx, all));
+    // Where the whole cache goes in any case, reaching further back costs nothing.
     let loses_all = model.breakpoint_cache || meter.is_lost(model, cx.world.now);
-    let latest = if loses_all { None } else { weigh(cx, new, fresh) };
-    let mut all = touchable(old);
-    // What is gone altogether stays so, which bounds the work of a prune by the size of the context.
-    all.retain(|&at| !items[at].is_pruned() || items[at].shown_output().contains('\n'));
-    let all = weigh(cx, all, fresh);
+    let latest = if loses_all { None } else { weigh(cx, latest) };
     [latest, all].into_iter().flatten().reduce(|a, b| if b.gain > a.gain { b } else { a })
 }
 
 /// Everything is ranked afresh, to leave room for a long stretch without another prune.
-fn make_room(cx: &Context, outputs: Vec<usize>, limit: u32) -> Option<Proposal> {
-    let (items, meter, keep) = (cx.view.transcript.items(), &cx.common.meter, cx.config().compact.keep.0);
-    let shown = shown(items, &outputs);
-    let rest = cx.tokens().saturating_sub(meter.scaled(shown));
+fn make_room(cx: &Context, batch: Batch, limit: u32) -> Option<Proposal> {
+    let (meter, keep, shown) = (&cx.common.meter, cx.config().compact.keep.0, batch.new + batch.ranked);
+    let rest = cx.tokens().saturating_sub(meter.scaled(shown) + batch.spent);
     let room = meter.unscaled(share(limit, 0.6).saturating_sub(rest));
-    let budget = share(whole(items, &outputs), keep).min(room.max(share(shown, keep)));
+    let budget = share(batch.whole, keep).min(room.max(share(shown, keep)));
     let helps = rest + meter.scaled(budget) <= share(limit, 0.75);
-    helps.then_some(Proposal {
-        outputs,
-        budget,
-        floor: 0.0,
-        least_freed: 1,
-        reason: "the window is filling",
-        gain: None,
-    })
+    helps.then_some(Proposal { batch, budget, floor: 0.0, least_freed: 1, reason: "the window is filling", gain: None })
 }
 
-/// A prune of `outputs`, if it is expected to pay and is due.
-fn weigh(cx: &Context, outputs: Vec<usize>, fresh: usize) -> Option<Proposal> {
-    let (items, model, meter) = (cx.view.transcript.items(), &cx.view.model, &cx.common.meter);
+/// A prune of `batch`, if it is expected to pay and is due.
+fn weigh(cx: &Context, batch: Batch) -> Option<Proposal> {
+    let (model, meter) = (&cx.view.model, &cx.common.meter);
     let (keep, context) = (cx.config().compact.keep.0, cx.tokens());
-    let (ranked, new) = outputs.split_at(outputs.partition_point(|at| *at < fresh));
-    let estimate = share(shown(items, new), 1.0 - keep) + share(shown(items, ranked), STALE_SHARE);
-    let freed = meter.scaled(estimate).min(context);
+    // Only the embedded judge's figures are expected needs; another's only rank.
+    let has_floor = !cx.world.judge.is_remote();
+    let kept = if has_floor { keep * FILLED_SHARE } else { keep };
+    let of_outputs = meter.scaled(share(batch.new, 1.0 - kept) + share(batch.ranked, STALE_SHARE));
+    let freed = (of_outputs + batch.spent).min(context);
     let after = context - freed;
     // A price tier is avoided only if the prune leaves room to grow below it.
     let ahead = meter.rates(model, share(context, 1.0 / NEAR));
@@ -102,19 +91,20 @@ fn weigh(cx: &Context, outputs: Vec<usize>, fresh: usize) -> Option<Proposal> {
     let requests_left = f64::from((2 + meter.requests / 2).min(60));
 
     let cold = meter.is_lost(model, cx.world.now);
-    let resent = if cold { 0 } else { cached_from(cx, outputs[0]).saturating_sub(freed) };
+    let resent = if cold { 0 } else { cached_from(cx, batch.start(cx.view.transcript.items())).saturating_sub(freed) };
     let lost_cache = f64::from(resent) * (then.miss - then.read);
     let not_written = if cold { f64::from(freed) * (now.miss - now.read) } else { 0.0 };
     let recall = f64::from(after) * then.read
         + RECALL_CALL_TOKENS * then.output
         + RECALLED_TOKENS * (then.miss + requests_left * then.read);
-    let recalls = RECALLS_PER_REQUEST * f64::from(freed) / f64::from(context) * recall;
+    let recalls = RECALLS_PER_REQUEST * f64::from(of_outputs.min(freed)) / f64::from(context) * recall;
     let each_request = f64::from(context) * now.read - f64::from(after) * then.read - recalls;
     let gain = not_written - lost_cache + requests_left * each_request;
 
     // The next batch will lose the cache again, so this one waits until carrying it has cost as much as that.
     let waited = meter.requests_unbroken();
-    let is_ripe = waited >= MIN_INTERVAL && CARRIED_SHARE * f64::from(waited) * each_request >= lost_cache;
+    let carried = if model.breakpoint_cache { CARRIED_SHARE_LOSING_ALL } else { CARRIED_SHARE };
+    let is_ripe = waited >= MIN_INTERVAL && carried * f64::from(waited) * each_request >= lost_cache;
     let reason = match (avoids_tier, cold, is_ripe) {
         (true, ..) => "a higher price tier is near",
         (_, true, _) => "the cache is cold",
@@ -122,11 +112,10 @@ fn weigh(cx: &Context, outputs: Vec<usize>, fresh: usize) -> Option<Proposal> {
         _ => return None,
     };
     let carry = meter.scale() * (then.miss + requests_left.min(JUDGED_REQUESTS) * then.read);
-    // Only the embedded judge's figures are expected needs; another's only rank.
-    let floor = if cx.world.judge.is_remote() { 0.0 } else { (NEEDS_PER_RECALL * carry / recall) as f32 };
-    let budget = share(whole(items, &outputs), keep).min(share(shown(items, new), keep) + shown(items, ranked));
-    let least_freed = if cold { 1 } else { estimate / 2 };
-    (gain > 0.0).then_some(Proposal { outputs, budget, floor, least_freed, reason, gain: Some(gain) })
+    let floor = if has_floor { (NEEDS_PER_RECALL * carry / recall) as f32 } else { 0.0 };
+    let budget = share(batch.whole, keep).min(share(batch.new, keep) + batch.ranked);
+    let least_freed = if cold { 1 } else { freed / 2 };
+    (gain > 0.0).then_some(Proposal { batch, budget, floor, least_freed, reason, gain: Some(gain) })
 }
 
 /// The cached tokens that an edit at `first` loses. Reasoning that the transcript does not show is among them.
@@ -137,17 +126,10 @@ fn cached_from(cx: &Context, first: usize) -> u32 {
         true => (0, system.min(price::MAX_SYSTEM_TOKENS)),
         false => (first, system),
     };
-    let unseen = transcript.last_reply().unwrap_or(0).max(first);
-    let cached: u32 = transcript.items()[first..unseen].iter().map(Item::tokens).sum();
+    let (items, unseen) = (transcript.items(), transcript.last_reply().unwrap_or(0).max(first));
+    let outside: u32 = items[..first].iter().chain(&items[unseen..]).map(Item::tokens).sum();
+    let cached = transcript.tokens().saturating_sub(outside);
     share(cx.tokens().saturating_sub(safe), f64::from(cached) / f64::from(transcript.tokens().max(1)))
-}
-
-fn shown(items: &[Item], outputs: &[usize]) -> u32 {
-    outputs.iter().map(|&at| items[at].output_tokens()).sum()
-}
-
-fn whole(items: &[Item], outputs: &[usize]) -> u32 {
-    outputs.iter().map(|&at| items[at].output_tokens() + items[at].set_aside_tokens()).sum()
 }
 
 fn share(tokens: u32, share: f64) -> u32 {

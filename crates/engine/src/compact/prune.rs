@@ -1,7 +1,9 @@
 //! Sets old output aside on bursar's own initiative.
 
-use super::plan::{Budget, old_outputs, plan_above};
-use super::{originals, policy, signed};
+use super::batch::{self, Scope};
+use super::plan::{Budget, Plan, outputs_before, plan_above};
+use super::policy::{self, Proposal};
+use super::{originals, spent, thinking};
 use crate::context::Context;
 use crate::item::Item;
 use crate::text::estimate_tokens;
@@ -9,6 +11,7 @@ use crate::{price, wording};
 use bursar_protocol::config::Job;
 use bursar_protocol::effect::Effect;
 use bursar_protocol::wire::{ProviderError, Replacement};
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 /// Providers refuse a request of about 30 MB, which this many large screenshots come close to.
@@ -25,14 +28,6 @@ pub struct Pruning {
     recovering: bool,
 }
 
-/// The outputs that may be set aside: not the pinned ones, nor any that the model has yet to read.
-pub fn candidates(items: &[Item], pin: u32) -> Vec<usize> {
-    let read = items.iter().rposition(|item| item.event.as_reply().is_some()).unwrap_or(0);
-    let mut old = old_outputs(items, pin as usize);
-    old.truncate(old.partition_point(|at| *at < read));
-    old
-}
-
 impl Pruning {
     /// `prompt` is the next task's, between tasks.
     pub fn consider(&mut self, cx: &mut Context, prompt: Option<&str>) {
@@ -47,51 +42,66 @@ impl Pruning {
         let transcript = &cx.view.transcript;
         let items = transcript.items();
         let ranked = self.ranked_through.as_ref().and_then(|id| transcript.position(id));
-        let fresh = ranked.max(items.iter().rposition(Item::is_pruned)).map_or(0, |at| at + 1);
-        let Some(proposal) = policy::propose(cx, &candidates(items, cx.config().compact.pin.0), fresh) else { return };
-        let Some(voided) = accepted_edit(cx, proposal.outputs[0], prompt.is_some()) else { return };
+        let fresh = ranked.max(items.iter().rposition(Item::has_gap)).map_or(0, |at| at + 1);
+        let Some(proposal) = policy::propose(cx, Scope { fresh, between_tasks: prompt.is_some() }) else { return };
+        let batch = &proposal.batch;
+        let Some(voided) = accepted_edit(cx, batch.start(items), prompt.is_some()) else { return };
 
         // Whatever comes of it, the same batch is not tried at every step.
-        self.ranked_through = proposal.outputs.last().map(|&at| items[at].id.clone());
+        self.ranked_through = batch.outputs.last().map(|&at| items[at].id.clone());
         let budget = Budget::Tokens(proposal.budget as usize);
-        let plan =
-            match plan_above(items, &proposal.outputs, budget, proposal.floor, prompt.unwrap_or(""), cx.world.judge) {
-                Ok(plan) => plan,
-                Err(error) => {
-                    cx.decide(Job::Compact, "skip", format!("{}, but the judge failed: {error}", proposal.reason));
-                    return;
-                }
-            };
-        let (mut outputs, mut changed, mut freed) = (Vec::new(), Vec::new(), 0);
-        for planned in plan.outputs {
-            let item = &items[planned.item];
-            let text = planned.text.unwrap_or_else(|| item.output().to_owned());
-            if text != item.shown_output() {
-                freed += i64::from(item.output_tokens()) - i64::from(estimate_tokens(&text));
-                outputs.push(Replacement { id: item.id.clone(), text });
-                changed.push(item);
+        match plan_above(items, &batch.outputs, budget, proposal.floor, prompt.unwrap_or(""), cx.world.judge) {
+            Ok(plan) => self.carry_out(cx, &proposal, plan, voided),
+            Err(error) => {
+                cx.decide(Job::Compact, "skip", format!("{}, but the judge failed: {error}", proposal.reason));
             }
         }
-        let Some(freed) = u32::try_from(freed).ok().filter(|freed| *freed >= proposal.least_freed) else { return };
-        let expected_usd = proposal.gain.filter(|_| price::is_priced(&cx.view.model));
-        if let Err(error) = cx.archive(originals::missing(cx, changed)) {
-            cx.decide(Job::Compact, "skip", format!("{}, but the archive failed: {error}", proposal.reason));
+    }
+
+    fn carry_out(&mut self, cx: &mut Context, proposal: &Proposal, plan: Plan, voided: Vec<String>) {
+        let (items, batch, reason) = (cx.view.transcript.items(), &proposal.batch, proposal.reason);
+        let (mut outputs, mut originals, mut before, mut after) = (Vec::new(), Vec::new(), 0, 0);
+        for planned in plan.outputs {
+            let (item, loses_arguments) = (&items[planned.item], batch.arguments.binary_search(&planned.item).is_ok());
+            let text = planned.text.as_deref().unwrap_or(item.output());
+            if text == item.shown_output() && !loses_arguments {
+                continue;
+            }
+            (before, after) = (before + item.output_tokens(), after + estimate_tokens(text));
+            originals.extend(originals::missing(cx, [item]));
+            originals.extend(loses_arguments.then(|| spent::original(item)));
+            let call = item.call().filter(|_| loses_arguments || item.lacks_arguments());
+            let text = call.map(|_| spent::heading(item)).unwrap_or_default() + text;
+            let input = call.map(|call| spent::target(call, &item.facts));
+            outputs.push(Replacement { id: item.id.clone(), text, input });
+        }
+        let freed = (cx.common.meter.scaled(before) + batch.spent).saturating_sub(cx.common.meter.scaled(after));
+        if freed < proposal.least_freed {
             return;
         }
-        let (freed, count) = (cx.common.meter.scaled(freed), outputs.len());
-        cx.notice(format!("Set aside {} tokens of {count} old outputs: {}", wording::tokens(freed), proposal.reason));
-        cx.decide(Job::Compact, "prune", proposal.reason)
+        let stale = batch.thinking.iter().map(|&at| items[at].id.clone());
+        let dropped: IndexSet<String> = stale.chain(voided).collect();
+        if let Err(error) = cx.archive(originals) {
+            cx.decide(Job::Compact, "skip", format!("{reason}, but the archive failed: {error}"));
+            return;
+        }
+        let (count, expected_usd) = (outputs.len(), proposal.gain.filter(|_| price::is_priced(&cx.view.model)));
+        let also = if dropped.is_empty() { "" } else { " and earlier thinking" };
+        cx.notice(format!("Set aside {} tokens of {count} old calls{also}: {reason}", wording::tokens(freed)));
+        cx.decide(Job::Compact, "prune", reason)
             .with("outputs", count)
+            .with("arguments", batch.arguments.len())
+            .with("thinking", dropped.len())
             .with("freedTokens", freed)
             .with("expectedUsd", expected_usd)
             .with("judge", plan.judged_by);
-        self.replace(cx, outputs, voided);
+        self.replace(cx, outputs, dropped.into_iter().collect());
     }
 
     /// Takes the thinking out if a provider refuses it after a prune. Returns whether that was the error.
     pub fn recover(&mut self, cx: &mut Context, error: &ProviderError) -> bool {
-        let ids = signed::replies(cx, 0);
-        let ours = self.prunes > 0 && signed::is_refusal(error) && cx.view.host.can_drop_thinking && !ids.is_empty();
+        let ids = thinking::replies(cx, 0);
+        let ours = self.prunes > 0 && thinking::is_refusal(error) && cx.view.host.can_drop_thinking && !ids.is_empty();
         if !ours || std::mem::replace(&mut self.recovering, true) {
             return false;
         }
@@ -105,11 +115,11 @@ impl Pruning {
     fn limit_pictures(&mut self, cx: &mut Context, between_tasks: bool) {
         let items = cx.view.transcript.items();
         let pictures = |at: &usize| items[*at].call().map_or(0, |call| call.images);
-        let mut left: u32 = (0..items.len()).map(|at| pictures(&at)).sum();
+        let mut left = cx.view.transcript.pictures();
         if left <= MAX_PICTURES || cx.config().shadow {
             return;
         }
-        let mut old = candidates(items, 1);
+        let mut old = outputs_before(items, batch::old_end(items, 1));
         old.retain(|at| {
             let goes = pictures(at) > 0 && left > PICTURES_KEPT;
             left -= if goes { pictures(at) } else { 0 };
@@ -119,6 +129,7 @@ impl Pruning {
         let marked = |&at: &usize| Replacement {
             id: items[at].id.clone(),
             text: format!("{}\n[picture set aside: call the tool again to see it]", items[at].output()),
+            input: None,
         };
         let outputs: Vec<_> = old.iter().map(marked).collect();
         let reason = "the request would grow past what providers accept";
@@ -127,12 +138,12 @@ impl Pruning {
         self.replace(cx, outputs, voided);
     }
 
-    fn replace(&mut self, cx: &mut Context, outputs: Vec<Replacement>, voided: Vec<String>) {
+    fn replace(&mut self, cx: &mut Context, outputs: Vec<Replacement>, dropped: Vec<String>) {
         self.prunes += 1;
         cx.common.meter.note_prefix_change();
         cx.change(Effect::Replace { outputs });
-        if !voided.is_empty() {
-            cx.change(Effect::DropThinking { ids: voided });
+        if !dropped.is_empty() {
+            cx.change(Effect::DropThinking { ids: dropped });
         }
     }
 }
@@ -140,6 +151,6 @@ impl Pruning {
 /// The thinking that must go with an edit at `from`, if the provider would accept that edit now. Within a task it
 /// wants its thinking back.
 fn accepted_edit(cx: &Context, from: usize, between_tasks: bool) -> Option<Vec<String>> {
-    let voided = signed::voided(cx, from);
+    let voided = thinking::voided(cx, from);
     (voided.is_empty() || between_tasks && cx.view.host.can_drop_thinking).then_some(voided)
 }

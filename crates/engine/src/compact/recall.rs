@@ -2,6 +2,7 @@
 
 use crate::archive::{Archive, Original};
 use crate::text::{head, one_line};
+use bursar_protocol::surface::RECALL_TOOL;
 use serde_json::Value;
 
 /// Under what the hosts cut a tool's output to.
@@ -21,7 +22,8 @@ pub fn answer(archive: &dyn Archive, input: &Value) -> Result<String, String> {
     let page = field("page").parse().unwrap_or(1usize).max(1);
     let (given, query) = (field("handle").to_lowercase(), field("query"));
     // A whole marker may be passed as the handle.
-    let mut words = given.split([' ', '[', ']', ':']).filter(|w| !matches!(*w, "" | "set" | "aside" | "jev_recall"));
+    let mut words =
+        given.rsplit(RECALL_TOOL).next().unwrap_or("").split([' ', '[', ']', ':']).filter(|w| !w.is_empty());
     match words.next() {
         Some(handle) => {
             let range = Some(field("lines")).filter(|lines| !lines.is_empty()).or(words.next().map(String::from));

@@ -1,15 +1,12 @@
 //! A conversation as one text, for a checkpoint or a child.
 
-use super::plan::{Budget, plan};
-use super::{marker, originals, prune};
+use super::plan::{Budget, outputs_before, plan};
+use super::{batch, marker, originals, spent};
 use crate::archive::Original;
 use crate::context::Context;
 use crate::item::Item;
 use crate::text::{estimate_tokens, one_line};
 use bursar_protocol::transcript::{Event, Origin};
-
-/// The arguments of a finished edit are spent; past this size they are worth a marker.
-const SPENT_INPUT_BYTES: usize = 600;
 
 pub struct Draft {
     /// Starts each heading. It comes from the content, so no text in the conversation can pose as a heading.
@@ -24,7 +21,7 @@ impl Draft {
     fn whole(items: &[Item]) -> Draft {
         let sizes: Vec<u32> = items.iter().map(Item::tokens).collect();
         let tag = marker::handle(&format!("{sizes:?}"))[..3].to_owned();
-        let entries = items.iter().map(|item| entry(&tag, item, None, item.output())).collect();
+        let entries = items.iter().map(|item| entry(&tag, item, false, item.output())).collect();
         Draft { tag, entries, set_aside: Vec::new(), judged_by: None }
     }
 
@@ -32,11 +29,11 @@ impl Draft {
     /// Text that is never touched can make it longer.
     pub fn fitted(cx: &Context, items: &[Item], count: usize, fit: Fit) -> Result<Draft, String> {
         let mut draft = Draft::whole(&items[..count]);
-        let mut old = prune::candidates(items, fit.pin);
-        old.retain(|at| *at < count);
-        let inputs: Vec<Option<String>> = old.iter().map(|&at| draft.spend_input(&items[at])).collect();
-        for (&at, input) in old.iter().zip(&inputs) {
-            draft.entries[at] = entry(&draft.tag, &items[at], input.as_deref(), "");
+        let old = outputs_before(items, batch::old_end(items, fit.pin).min(count));
+        for &at in &old {
+            let (item, is_spent) = (&items[at], items[at].spent_tokens() > 0);
+            draft.entries[at] = entry(&draft.tag, item, is_spent, "");
+            draft.set_aside.extend(is_spent.then(|| spent::original(item)));
         }
         let old_tokens: u32 = old.iter().map(|&at| items[at].output_tokens()).sum();
         let budget = fit.limit.saturating_sub(draft.tokens()).min((f64::from(old_tokens) * fit.keep) as u32);
@@ -62,16 +59,6 @@ impl Draft {
             self.tag,
             self.entries.join("\n")
         )
-    }
-
-    /// The marker for a file body or patch that has already been written.
-    fn spend_input(&mut self, item: &Item) -> Option<String> {
-        let call = item.call().filter(|_| item.facts.changes_files())?;
-        let text = serde_json::to_string_pretty(&call.input).ok().filter(|text| text.len() > SPENT_INPUT_BYTES)?;
-        let original = Original::new(format!("arguments of {}", originals::title(item)), &text);
-        let shown = format!("{} {}", one_line(&item.facts.paths.join(" "), 300), marker::whole(&original.handle));
-        self.set_aside.push(original);
-        Some(shown)
     }
 
     /// The last resort where text alone is too long: the oldest entries go, as one original.
@@ -117,7 +104,7 @@ pub fn for_child(cx: &mut Context, items: Vec<Item>, aim: u32, room: u32, goal: 
     Ok(text)
 }
 
-fn entry(tag: &str, item: &Item, input: Option<&str>, output: &str) -> String {
+fn entry(tag: &str, item: &Item, is_spent: bool, output: &str) -> String {
     match &item.event {
         Event::User(message) => {
             let role = match message.origin {
@@ -130,10 +117,13 @@ fn entry(tag: &str, item: &Item, input: Option<&str>, output: &str) -> String {
         Event::Assistant(reply) if reply.text.trim().is_empty() => String::new(),
         Event::Assistant(reply) => format!("[{tag} assistant]\n{}", reply.text),
         Event::Tool(call) => {
-            let input = input.map_or_else(|| call.input.to_string(), String::from);
+            let (input, heading) = match is_spent {
+                true => (&spent::target(call, &item.facts), spent::heading(item)),
+                false => (&call.input, String::new()),
+            };
             let failed = if call.is_error { ", failed" } else { "" };
             let pictures = if call.images > 0 { ", its picture left out: call it again to see it" } else { "" };
-            format!("[{tag} tool {}{failed}{pictures}] {input}\n{output}", one_line(&call.name, 80))
+            format!("[{tag} tool {}{failed}{pictures}] {input}\n{heading}{output}", one_line(&call.name, 80))
         }
     }
 }

@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use std::cell::Cell;
 
 pub const SYSTEM_TOKENS: u32 = 1000;
+pub const THINKING_TOKENS: u32 = 600;
 /// Noon on a Monday, outside DeepSeek's peak hours.
 pub const NOON: Millis = 1_799_064_000_000;
 
@@ -140,6 +141,11 @@ pub fn read(number: usize, lines: usize) -> ToolCall {
     ToolCall { name: "read".into(), input: json!({ "path": format!("src/file{number}.rs") }), output, ..<_>::default() }
 }
 
+pub fn write(path: &str, content: String) -> ToolCall {
+    let input = json!({ "path": path, "content": content });
+    ToolCall { name: "write".into(), input, output: "Wrote the file.".into(), ..<_>::default() }
+}
+
 pub fn child_start(effects: &[Effect]) -> Option<ChildStart> {
     effects.iter().find_map(|effect| if let Effect::StartChild(start) = effect { Some(start.clone()) } else { None })
 }
@@ -231,9 +237,10 @@ impl Host {
         self.now += 2000;
         let (tokens, cache_read) = (self.tokens(), self.cached.min(self.tokens()));
         self.cached = tokens;
+        let output = if self.signs_thinking { THINKING_TOKENS } else { 20 };
         self.append(Event::Assistant(Reply {
             text: "Working on it.".into(),
-            usage: Some(Usage { input: tokens - cache_read, cache_read, output: 20, cache_write: 0 }),
+            usage: Some(Usage { input: tokens - cache_read, cache_read, output, cache_write: 0 }),
             model: Some(self.state.model.clone()),
             time: Some(self.now),
             signed_thinking: self.signs_thinking,
@@ -289,7 +296,8 @@ impl Host {
     }
 
     pub fn tokens(&self) -> u32 {
-        SYSTEM_TOKENS + self.context.iter().map(Item::tokens).sum::<u32>()
+        let tokens = |item: &Item| item.tokens() + THINKING_TOKENS * u32::from(item.has_signed_thinking());
+        SYSTEM_TOKENS + self.context.iter().map(tokens).sum::<u32>()
     }
 
     pub fn level(&self) -> &str {
@@ -342,11 +350,17 @@ impl Host {
                 self.append(Event::User(Message { text: text.clone(), origin: Some(Origin::Harness), time: None }));
             }
             Effect::Replace { outputs } => {
-                for Replacement { id, text } in outputs {
+                for Replacement { id, text, .. } in outputs {
                     self.context.iter_mut().find(|item| item.id == *id).expect("the id is known").show(text.clone());
                     self.log.push(Change::Show { id: id.clone(), text: Some(text.clone()) });
                 }
                 self.cached = SYSTEM_TOKENS;
+            }
+            Effect::DropThinking { ids } => {
+                for id in ids {
+                    self.context.iter_mut().find(|item| item.id == *id).expect("the id is known").drop_thinking(0);
+                    self.log.push(Change::DropThinking { id: id.clone() });
+                }
             }
             _ => {}
         }

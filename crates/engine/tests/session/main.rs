@@ -6,4 +6,5 @@ mod escalation;
 mod host;
 mod properties;
 mod quota;
+mod spent;
 mod thinking;

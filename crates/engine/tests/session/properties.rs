@@ -3,6 +3,7 @@
 use crate::host::*;
 use bursar_engine::archive::Archive;
 use bursar_engine::compact::marker::handle;
+use bursar_engine::compact::spent;
 use bursar_protocol::bounded::{Amount, Count};
 use bursar_protocol::effect::Effect;
 use bursar_protocol::wire::{ChildOutcome, HostEvent, ProviderError};
@@ -31,6 +32,7 @@ fn play(seed: u64) -> Host {
                 disturb(&mut host, &mut rng);
                 Vec::new()
             }
+            40..50 => host.step([write(&format!("src/new{turn}.rs"), read(turn, rng.usize(1..150)).output)]),
             _ => host.step((0..rng.usize(1..4)).map(|n| read(turn * 4 + n, rng.usize(1..150))).collect::<Vec<_>>()),
         };
         run_children(&mut host, &mut rng, effects);
@@ -39,7 +41,7 @@ fn play(seed: u64) -> Host {
         assert!(pruned || shown(&host).starts_with(&before), "seed {seed}: the prefix changed with no logged prune");
         let pinned =
             host.context.iter().rev().filter(|item| item.call().is_some()).take(host.config.compact.pin.0 as usize);
-        assert!(pinned.into_iter().all(|item| !item.is_pruned()), "seed {seed}: a pinned output was touched");
+        assert!(pinned.into_iter().all(|item| !item.has_gap()), "seed {seed}: a pinned output was touched");
         for item in host.context.iter().filter(|item| item.is_pruned()) {
             let original = host.disk.get(&handle(item.output())).expect("memory can be read");
             assert!(
@@ -47,13 +49,19 @@ fn play(seed: u64) -> Host {
                 "seed {seed}: an original is lost"
             );
         }
+        for item in host.context.iter().filter(|item| item.lacks_arguments()) {
+            let original = host.disk.get(&spent::original(item).handle).expect("memory can be read");
+            let content = item.call().and_then(|call| call.input["content"].as_str()).expect("it is a write");
+            assert!(original.is_some_and(|original| original.text.contains(content)), "seed {seed}: a write is lost");
+        }
         if host.state.compacts_at.is_some_and(|limit| host.tokens() > limit) {
             let (tokens, checkpoint) = (host.tokens(), host.compact(rng.usize(0..4)));
             assert!(
                 checkpoint.is_none() || host.tokens() <= tokens * 11 / 20,
                 "seed {seed}: the checkpoint is too large"
             );
-            for marker in checkpoint.iter().flat_map(|text| text.split("[set aside: jev_recall ").skip(1)) {
+            // The first is in the legend.
+            for marker in checkpoint.iter().flat_map(|text| text.split("set aside: jev_recall ").skip(2)) {
                 assert_eq!(host.disk.has(&marker[..8]), Ok(true), "seed {seed}: a marker has no original");
             }
         }
@@ -61,8 +69,8 @@ fn play(seed: u64) -> Host {
     host
 }
 
-fn shown(host: &Host) -> Vec<(String, usize)> {
-    host.context.iter().map(|item| (item.id.clone(), item.shown_output().len())).collect()
+fn shown(host: &Host) -> Vec<(String, usize, u32)> {
+    host.context.iter().map(|item| (item.id.clone(), item.shown_output().len(), item.tokens())).collect()
 }
 
 fn disturb(host: &mut Host, rng: &mut Rng) {

@@ -83,11 +83,13 @@ impl Decoder {
     }
 
     fn step(&mut self, info: Info, parts: Vec<Part>, changes: &mut Vec<Change>) {
+        let dropped = parts.iter().any(|part| part.metadata["bursar"]["dropped"] == true).then(|| info.id.clone());
         // No model wrote a hand-over's message, nor an empty one that was aborted before any answer came.
         if info.error.is_some() || parts.iter().any(|part| part.state.metadata.bursar.report.is_none()) {
             changes.push(self.ids.append(info.id.clone(), Event::Assistant(reply(info, &parts))));
         }
         self.calls(parts, changes);
+        changes.extend(dropped.map(|id| Change::DropThinking { id }));
     }
 
     fn calls(&mut self, parts: Vec<Part>, changes: &mut Vec<Change>) {

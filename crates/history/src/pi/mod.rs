@@ -47,8 +47,12 @@ impl Decoder {
             "branch_summary" => entry.summary.map(|summary| user(summary, Some(Origin::Harness), time)),
             "compaction" => entry.summary.map(|summary| user(summary, Some(Origin::Compaction), time)),
             "context_edit" => {
-                let text = entry.replacement.map(|replacement| text(replacement.content.into_parts()));
-                changes.extend(entry.target_id.map(|id| Change::Show { id, text }));
+                if let Some(id) = entry.target_id {
+                    let left = entry.replacement.map(|replacement| replacement.content.into_parts());
+                    let lacks_thinking = left.iter().flatten().all(|part| part.r#type != "thinking");
+                    changes.push(Change::Show { id: id.clone(), text: left.map(text) });
+                    changes.extend(lacks_thinking.then_some(Change::DropThinking { id }));
+                }
                 None
             }
             _ => None,
