@@ -11,9 +11,14 @@ use std::path::Path;
 const OUTDATED: &str = "[outdated: file changed since]\n";
 
 fn run(events: &[Value], keep: &str, models: &Path) -> Assert {
+    run_on_threads(events, keep, models, 2)
+}
+
+fn run_on_threads(events: &[Value], keep: &str, models: &Path, threads: usize) -> Assert {
     let home = tempfile::tempdir().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_bursar"));
     command.env_clear().env("HOME", home.path()).env("BURSAR_MODELS", models).current_dir(home.path());
+    command.env("RAYON_NUM_THREADS", threads.to_string());
     command.args(["compact", "--keep", keep, "--pin", "1", "--json", "-"]);
     command.write_stdin(json!({ "id": "s", "events": events }).to_string()).assert()
 }
@@ -56,6 +61,14 @@ fn read(path: &str, text: &str) -> Value {
 fn among_others(events: &[Value]) -> Vec<Value> {
     let others = ["Colour", "Layout", "Sound", "Window"].map(|topic| read(&format!("{topic}.ts"), &code(topic, 10)));
     [events, &others, &[shell("pwd", "/app")]].concat()
+}
+
+#[test]
+fn what_stays_does_not_depend_on_the_number_of_threads() {
+    let file = |number: usize| read(&format!("part{number}.ts"), &code(&format!("Part{}", number % 7), 3 + number % 5));
+    let events = among_others(&(0..60).map(file).collect::<Vec<_>>());
+    let on = |threads| run_on_threads(&events, "0.25", Path::new(""), threads).success().get_output().stdout.clone();
+    assert_eq!(on(1), on(8));
 }
 
 #[test]

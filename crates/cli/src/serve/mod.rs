@@ -25,11 +25,7 @@ pub struct Args {}
 
 pub fn run(_: &Args) -> anyhow::Result<()> {
     send(&Output::Hello { protocol: PROTOCOL_VERSION, version: env!("CARGO_PKG_VERSION").into() });
-    // This is done while the first session's store waits for the disk.
-    thread::spawn(|| {
-        bursar_judges::Embedded::warm_up();
-        bursar_engine::call::warm_up();
-    });
+    thread::spawn(warm_up);
     let environment = &Environment::of_process()?;
     // A thread for each session, so that one session's slow judge or long history holds up no other.
     thread::scope(|scope| {
@@ -70,6 +66,17 @@ pub fn run(_: &Args) -> anyhow::Result<()> {
     })?;
     // With the host gone, nobody waits for this.
     crate::sweep::run(environment)
+}
+
+/// Prepares what the first requests would wait for, while the first session's store waits for the disk.
+fn warm_up() {
+    // A prune has too little work for more, and every thread holds memory for as long as the host runs.
+    const MOST_THREADS: usize = 4;
+    bursar_judges::Embedded::warm_up();
+    bursar_engine::call::warm_up();
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    // This fails if a prune came first, and has started a pool of the usual size.
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
 }
 
 enum Line {
