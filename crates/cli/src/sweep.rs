@@ -46,7 +46,9 @@ pub fn run(environment: &Environment) -> anyhow::Result<()> {
 }
 
 fn list(file: PathBuf) -> Option<Listing> {
-    let sessions = Database::open(&file).ok()?.sessions().ok()?.into_iter().map(|session| session.id).collect();
+    let listed = Database::open(&file).ok()?.sessions().ok()?;
+    // A later OpenCode may keep its sessions in other tables, so listing none proves nothing either.
+    let sessions = (!listed.is_empty()).then(|| listed.into_iter().map(|session| session.id).collect())?;
     let created = file.metadata().and_then(|file| file.created()).ok();
     let created = created.and_then(|time| jiff::Timestamp::try_from(time).ok()).map(|time| time.as_millisecond());
     Some(Listing { file, created, sessions })

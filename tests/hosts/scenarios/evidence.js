@@ -88,7 +88,7 @@ scenario(
   { needs: "delete" },
   async (scene) => {
     const { open, sandbox, database } = scene;
-    const session = await open();
+    const [session] = [await open(), await open()];
     await readUntilPruned({ ...scene, session }, "cheap");
     const archivedAfterExit = (OPENCODE_DB) => {
       assert.equal(spawnSync(sandbox.binary, ["serve"], { env: { ...sandbox.env, OPENCODE_DB } }).status, 0);
