@@ -13,7 +13,7 @@ use crate::text::estimate_tokens;
 use crate::think::Thinking;
 use crate::trouble::Trouble;
 use crate::view::View;
-use bursar_protocol::config::{Config, Job};
+use bursar_protocol::config::{Config, Job, JudgeName};
 use bursar_protocol::effect::Effect;
 use bursar_protocol::model::Model;
 use bursar_protocol::surface::{ESCALATE_TOOL, PARALLEL_TOOL, RECALL_TOOL};
@@ -183,7 +183,8 @@ impl State {
     fn handle(&mut self, cx: &mut Context, event: HostEvent) -> Option<Errand> {
         match event {
             HostEvent::Open(opening) => self.open(cx, &opening),
-            HostEvent::Prompt { text } => self.start_task(cx, &text),
+            HostEvent::EarlyPrompt { text } if self.defers(cx, &text) => cx.effects.push(Effect::Wait),
+            HostEvent::Prompt { text } | HostEvent::EarlyPrompt { text } => self.start_task(cx, &text),
             HostEvent::StepEnd { continues } => self.end_step(cx, continues),
             HostEvent::ProviderError(error) => {
                 if !self.pruning.recover(cx, &error) && cx.is_on(Job::Escalate) {
@@ -248,6 +249,13 @@ impl State {
         let before = self.had_tiers.filter(|_| cx.common.meter.requests > 0);
         let has_tiers = before.map_or(!tiers.is_empty(), |had| had || !tiers.is_empty() && !tiers.built_in);
         *self.had_tiers.insert(has_tiers)
+    }
+
+    /// Does what cannot wait for the turn to begin, if the rest would wait for a judge.
+    fn defers(&mut self, cx: &mut Context, prompt: &str) -> bool {
+        let is_remote = |job| cx.is_on(job) && cx.config().judge_of(job) != JudgeName::Embedded;
+        let waits = [Job::Escalate, Job::Think, Job::Compact].into_iter().any(is_remote);
+        waits && !self.task.active && self.escalation.place_early(cx, prompt)
     }
 
     fn start_task(&mut self, cx: &mut Context, prompt: &str) {

@@ -60,7 +60,7 @@ pub enum Effect {
     StopChild {
         run: u32,
     },
-    /// Ask again when a child of this session has ended.
+    /// Ask again later: after `tool`, when a child of this session has ended.
     Wait,
     /// Append this for the parent to read before its next request.
     Message {

@@ -161,6 +161,11 @@ pub enum HostEvent {
     Prompt {
         text: String,
     },
+    /// The same, from a host that has no turn to cancel yet. If a remote judge would hold it up, only the parent's
+    /// model is settled and the answer is `wait`: send `prompt` once the turn has begun.
+    EarlyPrompt {
+        text: String,
+    },
     /// A parent request and its tools are done, and among the entries.
     StepEnd {
         /// Another request follows in this task.

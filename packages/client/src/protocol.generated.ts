@@ -231,7 +231,7 @@ canRecall: boolean,
  */
 canDropThinking: boolean, };
 
-export type HostEvent = { "type": "open" } & Opening | { "type": "prompt", text: string, } | { "type": "stepEnd",
+export type HostEvent = { "type": "open" } & Opening | { "type": "prompt", text: string, } | { "type": "earlyPrompt", text: string, } | { "type": "stepEnd",
 /**
  * Another request follows in this task.
  */

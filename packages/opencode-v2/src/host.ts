@@ -25,7 +25,7 @@ export class OpenCodeHost implements Host {
   readonly jev: JevClient;
   readonly screen: Screen;
   readonly conversation: Conversation;
-  /** Prompts sent during a turn or after an undo, by message id. The engine hears of each when the model is about to. */
+  /** Prompts that the engine hears of only when the model is about to, by message id. */
   readonly waiting = new Map<string, Prompt>();
   info: SessionInfo;
   /** Those of bursar's tools that the model is offered. */

@@ -10,7 +10,10 @@ import { isNotice } from "./screen.ts";
 
 const AT_ONCE = { retry: true, delay: 0 } as const;
 const RUN_ENDS = ["session.execution.succeeded", "session.execution.failed", "session.execution.interrupted"];
-export const PARENT_EVENTS = ["session.execution.started", ...RUN_ENDS, "session.model.selected"];
+const INFO_EVENTS = ["agent.selected", "permissions", "revert.staged", "revert.cleared", "revert.committed"].map(
+  (name) => `session.${name}`,
+);
+export const PARENT_EVENTS = ["session.execution.started", ...RUN_ENDS, ...INFO_EVENTS, "session.model.selected"];
 
 /** Turns the hooks and events of a user's session into the engine's events, and acts on the answers. */
 export class Parent {
@@ -20,6 +23,9 @@ export class Parent {
   /** The answer to a prompt. The host cannot abort the prompt's hook, so a child waits for the request's. */
   #opening: { effects: FlowEffect[]; attached?: Attached } | undefined;
   #inTask = false;
+  /** Counts the events that outdate `host.info`, so that it is read again only after one. */
+  #infoChanges = 0;
+  #infoReadAt: number | undefined;
   /** A request of this run has been prepared. */
   #requested = false;
   /** The model of the latest request, unless that was for a summary. */
@@ -44,6 +50,7 @@ export class Parent {
     const { type, data } = event;
     this.host.conversation.history.observe(event);
     if (type === "session.model.selected") this.host.info.model = data.model;
+    if (INFO_EVENTS.includes(type)) this.#infoChanges++;
     if (type === "session.inbox.cancelled") this.host.waiting.delete(data.inboxID);
     if (type === "session.step.ended") this.#stepped = true;
     if (type === "session.execution.started") this.#startRun();
@@ -53,8 +60,11 @@ export class Parent {
   async prompt({ messageID, prompt }: Hooks["prompt"]): Promise<void> {
     await this.#refresh();
     this.host.screen.isPlain = isFromRun(this.host.info, prompt);
-    if (this.host.screen.running || this.host.info.revert) this.host.waiting.set(messageID, prompt);
-    else await this.#inOrder(() => this.#startTask(prompt));
+    const { screen, info, waiting } = this.host;
+    if (screen.running || info.revert) return void waiting.set(messageID, prompt);
+    await this.#inOrder(async () => {
+      if (!(await this.#startTask(prompt, "earlyPrompt"))) waiting.set(messageID, prompt);
+    });
   }
 
   /** Whatever fails on the way, the request still gets the saved changes. */
@@ -152,7 +162,7 @@ export class Parent {
     const { conversation, waiting } = this.host;
     const delivered = [...waiting].filter(([id]) => conversation.history.keyOf(id));
     const prompt = delivered.at(-1)?.[1];
-    if (prompt) await this.#startTask(prompt);
+    if (prompt) await this.#startTask(prompt, "prompt");
     for (const [id] of delivered) waiting.delete(id);
   }
 
@@ -164,12 +174,14 @@ export class Parent {
     return last !== messages.findLast(spoken) && (!last || last.role === "assistant" || isCheckpoint === true);
   }
 
-  async #startTask({ text, files, skills }: Prompt): Promise<void> {
+  /** False if the engine leaves it until the turn has begun. */
+  async #startTask({ text, files, skills }: Prompt, type: "prompt" | "earlyPrompt"): Promise<boolean> {
     await this.#endTask(false);
-    this.#inTask = true;
     this.#stepped = false;
-    const effects = await this.session.send({ type: "prompt", text: asTyped(text) });
-    this.#opening = { effects, attached: { files, skills } };
+    const effects = await this.session.send({ type, text: asTyped(text) });
+    this.#inTask = !find(effects, "wait");
+    if (this.#inTask) this.#opening = { effects, attached: { files, skills } };
+    return this.#inTask;
   }
 
   async #endStep(continues: boolean): Promise<FlowEffect[]> {
@@ -221,7 +233,11 @@ export class Parent {
 
   async #refresh(): Promise<void> {
     await this.#project.bus.caughtUp();
+    if (this.#infoReadAt === this.#infoChanges) return;
+    const changes = this.#infoChanges;
     this.host.info = await this.#project.api.session.get({ sessionID: this.host.id });
+    // A session with no model of its own follows the default, which may change.
+    if (this.host.info.model) this.#infoReadAt = changes;
   }
 
   /** An abort leaves a hook running, so the next one waits for it. Contract: never rejects. */

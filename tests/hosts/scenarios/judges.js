@@ -154,6 +154,27 @@ scenario("cancelling a turn ends its wait for the judge", async (scene) => {
   assert.equal(count(session.notices, /judge failed|without bursar/), 0);
 });
 
+scenario("cancelling a turn ends the wait for its prompt's judge", { only: "opencode-v2" }, async (scene) => {
+  const { provider, sandbox } = scene;
+  const tiers = { ...TIERS, fast: { model: "mock/spare" }, balanced: { model: "mock/cheap" } };
+  const judge = await useJev(scene, { deadlineMs: FOR_EVER }, { tiers });
+  judge.choose = favouring("easy", "low");
+  judge.interfere = () => (judge.requests.length === 2 ? "hang" : undefined);
+  const session = await scene.open();
+  await session.prompt(EASY);
+
+  const turn = session.prompt(HARD);
+  await judge.received(2);
+  await session.abort();
+  await turn;
+  await session.prompt(`Use luna for this. ${EASY}`);
+  await session.prompt(EASY);
+
+  assert.deepEqual(modelsOf(provider.requests), ["spare", "strong", "spare"]);
+  assert.equal(levelsOf(provider.requests)[0], "low");
+  assert.equal(decisionsOf(sandbox).filter(({ fault }) => fault === "cancelled").length, 1);
+});
+
 scenario("a slow judge that is chosen in mid-session is waited for", async (scene) => {
   const session = await scene.open();
   await session.prompt(EASY);

@@ -242,9 +242,11 @@ v2(
   },
 );
 
-v2("nothing is set aside from an agent that may not recall", async (scene) => {
-  const session = await scene.open({ model: "mock/small", permissions: [rule("jev_*", "deny")] });
+v2("nothing is set aside once a rule forbids recall", async (scene) => {
+  const session = await scene.open({ model: "mock/small" });
   scene.provider.always(isSummary, summaryOf("They read logs."));
+  await session.prompt(EASY);
+  await session.call("PATCH", "", { permissions: [rule("jev_*", "deny")] });
   for (const label of ["a", "b", "c"]) await readLogs({ ...scene, session }, "small", label, 6);
 
   assert.ok(scene.provider.to(isSummary).length > 0);

@@ -70,7 +70,7 @@ impl<'e> Live<'e> {
         let (started, now) = (Instant::now(), now());
         let Some(mut input) = self.decoders.input(request)? else { return Ok(Vec::new()) };
         let deleted = matches!(input.event, HostEvent::Close { deleted: true });
-        if matches!(input.event, HostEvent::Prompt { .. } | HostEvent::Command { .. }) {
+        if matches!(input.event, HostEvent::Prompt { .. } | HostEvent::EarlyPrompt { .. } | HostEvent::Command { .. }) {
             self.reload_settings()?;
         }
         if let Some(host) = &mut input.host {

@@ -41,6 +41,16 @@ pub(crate) struct Escalation {
 }
 
 impl Escalation {
+    /// Settles the parent's model ahead of its task. False for "use luna", which only a task's end takes back.
+    pub fn place_early(&mut self, cx: &mut Context, prompt: &str) -> bool {
+        if !cx.is_on(Job::Escalate) {
+            return true;
+        }
+        let tiers = Tiers::of(cx);
+        self.parent.start_task(cx, &tiers);
+        phrases::wanted_tier(prompt, &tiers).is_none()
+    }
+
     /// Takes the turn's action. Returns whether a strong child has the task.
     pub fn start_task(&mut self, cx: &mut Context, task: &Task, prompt: &str, has_tools: bool) -> bool {
         self.rescues = 0;
