@@ -62,7 +62,7 @@ export async function readLogs({ session, provider, sandbox, tools }, model, lab
 
 /** Opens a session and reads 360 kB of output into its window of 240 kB. */
 export async function outgrowWindow(scene) {
-  const session = await scene.open({ model: "mock/small" });
+  const session = await scene.open({ model: "mock/small", keepRecent: 10 });
   scene.provider.always(isSummary, summaryOf("They read logs."));
   await readLogs({ ...scene, session }, "small", "long", 30);
   assert.deepEqual(scene.provider.to(isSummary), []);

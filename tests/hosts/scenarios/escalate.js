@@ -119,7 +119,7 @@ scenario("a model chosen by flag is kept, with no child if none outranks it", as
 
 scenario("a picked parent model outlasts an escalation and a compaction", async (scene) => {
   const { open, provider } = scene;
-  const session = await open();
+  const session = await open({ keepRecent: 10 });
   await session.prompt(EASY);
   await session.pickModel("mock/spare");
   await session.prompt(HARD);
