@@ -13,20 +13,31 @@ const run = (name, args, env) =>
 
 const USUAL = ["--price", "3,15,0.3,3.75"];
 const CHEAP = ["--price", "0.15,0.6,0.003,0.15"];
-const COLUMNS = [USUAL, [...USUAL, "--no-idle-gaps"], CHEAP, [...CHEAP, "--no-idle-gaps"]];
+const NO_THINKING = { BURSAR_COMPACT_OLD_THINKING: "false" };
+/** Options and settings. */
+const COLUMNS = [
+  [USUAL],
+  [[...USUAL, "--no-idle-gaps"]],
+  [CHEAP],
+  [[...CHEAP, "--no-idle-gaps"]],
+  [USUAL, NO_THINKING],
+  [USUAL, { ...NO_THINKING, BURSAR_COMPACT_OLD_EDITS: "false" }],
+];
 /** Sources with the same authors or tasks are left out together. */
 const foldOf = (source) => ["entire-cli,git-sync", "swe-"].find((f) => f.split(",").some((s) => source.startsWith(s)));
 
 const rows = new Map();
-function add(name, column, { usd }) {
+function add(name, column, { usd, requests, decisions }) {
   if (!rows.has(name))
     rows.set(
       name,
-      COLUMNS.map(() => ({ sessions: 0, dearer: 0, with: 0, without: 0 })),
+      COLUMNS.map(() => ({ sessions: 0, dearer: 0, with: 0, without: 0, requests: 0, recalls: 0 })),
     );
   const cell = rows.get(name)[column];
   cell.sessions += 1;
   cell.dearer += usd.with > usd.without ? 1 : 0;
+  cell.requests += requests;
+  cell.recalls += new Set(decisions.filter(({ action }) => action === "recall").map(({ event }) => event)).size;
   cell.with += usd.with;
   cell.without += usd.without;
 }
@@ -40,8 +51,10 @@ try {
     if (!fs.existsSync(models)) run("bursar-train", [resolve(corpus), "--leave-out", fold, "--out", models, "keep"]);
     // The other two jobs are not in the bill.
     const env = { BURSAR_MODELS: models, BURSAR_THINK_ENABLED: "false", BURSAR_ESCALATE_ENABLED: "false" };
-    COLUMNS.forEach((options, column) => {
-      const lines = String(run("bursar", ["replay", "--json", ...options, join(folder, file)], env));
+    COLUMNS.forEach(([options, settings], column) => {
+      const lines = String(
+        run("bursar", ["replay", "--json", ...options, join(folder, file)], { ...env, ...settings }),
+      );
       for (const session of lines.trim().split("\n").map(JSON.parse)) {
         const people = session.requests >= 50 ? ["People, 50+ requests", `50+: ${source}`] : ["People, shorter"];
         for (const name of fold === "swe-" ? ["Benchmark runs"] : people) add(name, column, session);
@@ -52,8 +65,10 @@ try {
   fs.rmSync(home, { recursive: true });
 }
 
-console.log(`| Sessions | Count | ${COLUMNS.map((options) => options.slice(1).join(" ")).join(" | ")} |`);
+const heading = ([options, settings = {}]) => [...options.slice(1), ...Object.entries(settings).flat()].join(" ");
+console.log(`| Sessions | Count | ${COLUMNS.map(heading).join(" | ")} | Requests after a recall |`);
 for (const [name, cells] of [...rows].sort(([a], [b]) => b.localeCompare(a))) {
   const savings = cells.map((cell) => `${(100 * (1 - cell.with / cell.without)).toFixed(1)}% (${cell.dearer} dearer)`);
-  console.log(`| ${name} | ${cells[0].sessions} | ${savings.join(" | ")} |`);
+  const [{ sessions, recalls, requests }] = cells;
+  console.log(`| ${name} | ${sessions} | ${savings.join(" | ")} | ${((100 * recalls) / requests).toFixed(1)}% |`);
 }
