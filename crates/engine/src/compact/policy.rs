@@ -28,6 +28,8 @@ const FILLED_SHARE: f64 = 0.6;
 /// Where all cached messages are lost, waiting spreads that loss and may meet a cold cache; elsewhere the loss grows.
 const CARRIED_SHARE: f64 = 0.8;
 const CARRIED_SHARE_LOSING_ALL: f64 = 0.35;
+/// Many sessions end sooner than expected, so the lost cache must be repaid within this share of the requests so far.
+const PAYBACK_SHARE: f64 = 0.3;
 
 pub struct Proposal {
     pub batch: Batch,
@@ -104,7 +106,8 @@ fn weigh(cx: &Context, batch: Batch) -> Option<Proposal> {
     // The next batch will lose the cache again, so this one waits until carrying it has cost as much as that.
     let waited = meter.requests_unbroken();
     let carried = if model.breakpoint_cache { CARRIED_SHARE_LOSING_ALL } else { CARRIED_SHARE };
-    let is_ripe = waited >= MIN_INTERVAL && carried * f64::from(waited) * each_request >= lost_cache;
+    let payback = (carried * f64::from(waited)).min(PAYBACK_SHARE * f64::from(meter.requests));
+    let is_ripe = waited >= MIN_INTERVAL && payback * each_request >= lost_cache;
     let reason = match (avoids_tier, cold, is_ripe) {
         (true, ..) => "a higher price tier is near",
         (_, true, _) => "the cache is cold",
