@@ -36,14 +36,15 @@ pub fn old_end(items: &[Item], pin: u32) -> usize {
 }
 
 impl Batch {
-    /// All that is old from position `from` on, less the outputs that `wanted` passes over.
-    pub fn gather(cx: &Context, scope: Scope, from: usize, wanted: impl Fn(usize, &Item) -> bool) -> Option<Batch> {
+    /// The old calls and the old thinking, each from the given position on.
+    pub fn gather(cx: &Context, scope: Scope, calls_from: usize, thinking_from: usize) -> Option<Batch> {
         let (items, meter) = (cx.view.transcript.items(), &cx.common.meter);
         // Gemini signs a call, and wants it back as it was.
         let takes_arguments = cx.config().compact.old_edits && !cx.view.model.name().contains("gemini");
         let (mut batch, mut arguments) = (Batch::default(), 0);
-        for (at, item) in items[..old_end(items, cx.config().compact.pin.0)].iter().enumerate().skip(from) {
-            if !item.is_touchable() || !wanted(at, item) {
+        for (at, item) in items[..old_end(items, cx.config().compact.pin.0)].iter().enumerate().skip(calls_from) {
+            // What is gone altogether stays so, which bounds the work of a prune by the size of the context.
+            if !item.is_touchable() || item.is_gone() {
                 continue;
             }
             batch.outputs.push(at);
@@ -54,7 +55,7 @@ impl Batch {
                 arguments += item.spent_tokens();
             }
         }
-        batch.thinking = thinking::stale(cx, scope.between_tasks, from);
+        batch.thinking = thinking::stale(cx, scope.between_tasks, thinking_from);
         let thought: u32 = batch.thinking.iter().map(|&at| thinking::tokens(&items[at..], meter.scale())).sum();
         batch.spent = meter.scaled(arguments) + thought;
         (!batch.outputs.is_empty()).then_some(batch)

@@ -46,25 +46,24 @@ pub struct Proposal {
 
 pub fn propose(cx: &Context, scope: Scope) -> Option<Proposal> {
     let (model, meter) = (&cx.view.model, &cx.common.meter);
-    let latest = Batch::gather(cx, scope, scope.fresh, |_, _| true)?;
+    let latest = Batch::gather(cx, scope, scope.fresh, scope.fresh)?;
     let freed = meter.scaled(share(latest.new, 1.0 - cx.config().compact.keep.0)) + latest.spent;
     if freed < MIN_FREED_TOKENS || price::is_local(model) {
         return None;
     }
     if let Some(limit) = cx.view.host.compacts_at.filter(|limit| cx.tokens() >= share(*limit, NEAR)) {
-        return make_room(cx, Batch::gather(cx, scope, 0, |_, _| true)?, limit);
+        return make_room(cx, Batch::gather(cx, scope, 0, 0)?, limit);
     }
-    // What is gone altogether stays so, which bounds the work of a prune by the size of the context. Ranking again
-    // what was kept is not worth a remote judge's time and money.
-    let wanted = |at, item: &Item| at >= scope.fresh || !item.is_gone() && !cx.world.judge.is_remote();
-    let all = Batch::gather(cx, scope, 0, wanted).and_then(|all| weigh(cx, all));
+    // Ranking again what was kept before is not worth a remote judge's time and money.
+    let outputs_from = if cx.world.judge.is_remote() { scope.fresh } else { 0 };
+    let all = Batch::gather(cx, scope, outputs_from, 0).and_then(|all| weigh(cx, all));
     // Where the whole cache goes in any case, reaching further back costs nothing.
     let loses_all = model.breakpoint_cache || meter.is_lost(model, cx.world.now);
     let latest = if loses_all { None } else { weigh(cx, latest) };
     [latest, all].into_iter().flatten().reduce(|a, b| if b.gain > a.gain { b } else { a })
 }
 
-/// Everything is ranked afresh, to leave room for a long stretch without another prune.
+/// All that is left is ranked afresh, to leave room for a long stretch without another prune.
 fn make_room(cx: &Context, batch: Batch, limit: u32) -> Option<Proposal> {
     let (meter, keep, shown) = (&cx.common.meter, cx.config().compact.keep.0, batch.new + batch.ranked);
     let rest = cx.tokens().saturating_sub(meter.scaled(shown) + batch.spent);
