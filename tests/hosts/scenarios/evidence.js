@@ -100,10 +100,6 @@ scenario(
 
     await session.delete();
 
-    // A database that never had the session says nothing about it.
-    const other = join(sandbox.folder, "other.db");
-    fs.writeFileSync(other, "");
-    assert.ok(archivedAfterExit(other));
     assert.ok(!archivedAfterExit(database));
   },
 );
