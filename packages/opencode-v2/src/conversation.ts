@@ -65,7 +65,8 @@ export class Conversation {
       if (message.role !== "tool") key = this.history.keyOf(message.id) ?? "";
       if (this.#edits.dropsThinking(key)) message.content = message.content.filter(({ type }) => type !== "reasoning");
       for (const part of message.content) {
-        if (part.id !== undefined) replace(part, this.#edits.of(`${key}/${part.id}`));
+        if (part.type === "tool-call" || part.type === "tool-result")
+          replace(part, this.#edits.of(`${key}/${part.id}`));
       }
       if (message.content.length > 0) shown.push(message);
       if (!key || messages[index + 1]?.role === "tool") continue;

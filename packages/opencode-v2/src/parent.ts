@@ -63,6 +63,9 @@ export class Parent {
     const { screen, info, waiting } = this.host;
     if (screen.running || info.revert) return void waiting.set(messageID, prompt);
     await this.#inOrder(async () => {
+      // A prompt whose run ended before its first request must not take this turn over.
+      if (waiting.size > 0) await this.host.conversation.history.update();
+      for (const [id] of this.#delivered()) waiting.delete(id);
       if (!(await this.#startTask(prompt, "earlyPrompt"))) waiting.set(messageID, prompt);
     });
   }
@@ -159,11 +162,15 @@ export class Parent {
 
   /** Starts a task on the newest waiting prompt that the host has taken up. */
   async #startDelivered(): Promise<void> {
-    const { conversation, waiting } = this.host;
-    const delivered = [...waiting].filter(([id]) => conversation.history.keyOf(id));
+    const delivered = this.#delivered();
     const prompt = delivered.at(-1)?.[1];
     if (prompt) await this.#startTask(prompt, "prompt");
-    for (const [id] of delivered) waiting.delete(id);
+    for (const [id] of delivered) this.host.waiting.delete(id);
+  }
+
+  #delivered(): [string, Prompt][] {
+    const { conversation, waiting } = this.host;
+    return [...waiting].filter(([id]) => conversation.history.keyOf(id));
   }
 
   /** A manual compaction wakes the session, which then takes the lines in its inbox for a prompt. */
