@@ -18,7 +18,7 @@ fn bursar(home: &Path, args: &str, input: &str) -> (i32, String) {
 fn what_is_set_can_be_read_back_except_a_key() {
     let home = tempfile::tempdir().unwrap();
     let run = |args| bursar(home.path(), args, "sk-secret\n");
-    assert_eq!(run("config get compact.pin"), (0, "3\n".into()));
+    assert_eq!(run("config get compact.pin"), (0, "2\n".into()));
     assert_eq!(run("config set Judge JEV").0, 0);
     assert_eq!(run("config get judge"), (0, "jev\n".into()));
     for args in ["config set jev.apiKey -", "config get", "config get jev --json", "config get jev.apiKey"] {

@@ -7,9 +7,8 @@ use bursar_protocol::transcript::Usage;
 /// Stands in where a model shows no price, so that moves can still be compared. Never shown as dollars.
 pub const RELATIVE: Price = Price { input: 1.0, output: 4.0, cache_read: 0.1, cache_write: 1.0 };
 
-/// Where a cache hits only at marked points, no more is taken to be tools and instructions, which outlast an edit.
-/// A first request beyond this continues a conversation that is not on record.
-pub const MAX_SYSTEM_TOKENS: u32 = 60_000;
+/// Where a cache hits only at marked points, no more is taken to lie before the first message and outlast an edit.
+pub const MAX_SYSTEM_TOKENS: u32 = 25_000;
 
 /// USD for one token.
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,6 @@
 //! Brings the engine's view up to date with the host.
 
-use crate::compact::originals;
+use crate::compact::{originals, thinking};
 use crate::context::Context;
 use crate::ledger::{Record, Spend, Spender};
 use crate::meter::Reading;
@@ -63,13 +63,16 @@ pub fn apply(cx: &mut Context, afresh: bool, changes: Vec<Change>) {
 
 fn reading(cx: &Context, id: &str, reply: &Reply, estimate: u32) -> Option<Reading> {
     let (meter, transcript) = (&cx.common.meter, &cx.view.transcript);
+    let model = reply.model.clone().unwrap_or_else(|| cx.view.host.model.clone());
+    let thought = transcript.dropped_thinking(&model);
+    let thought = if thought > 0 && thinking::is_carried(&cx.view.describe(&model)) { thought } else { 0 };
     Some(Reading {
         reply: id.to_owned(),
-        model: reply.model.clone().unwrap_or_else(|| cx.view.host.model.clone()),
+        model,
         time: reply.time.unwrap_or(cx.world.now),
         usage: reply.usage.filter(|usage| usage.context() > 0)?,
         estimate,
-        set_aside: meter.scaled(transcript.set_aside_tokens()).saturating_add(transcript.dropped_thinking()),
+        set_aside: meter.scaled(transcript.set_aside_tokens()).saturating_add(thought),
         read_back: meter.scaled(cx.common.read_back.tokens(transcript)),
     })
 }

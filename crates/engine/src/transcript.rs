@@ -11,7 +11,8 @@ pub struct Transcript {
     positions: FxHashMap<String, usize>,
     tokens: u32,
     set_aside_tokens: u32,
-    dropped_thinking: u32,
+    /// By the model that thought it.
+    dropped_thinking: FxHashMap<String, u32>,
     pictures: u32,
     /// What summaries have taken the place of, until the end of the sync: the host may yet keep a tail of it.
     summarised: Vec<Item>,
@@ -36,8 +37,8 @@ impl Transcript {
     }
 
     /// In real tokens, since the estimates leave thinking out.
-    pub fn dropped_thinking(&self) -> u32 {
-        self.dropped_thinking
+    pub fn dropped_thinking(&self, model: &str) -> u32 {
+        self.dropped_thinking.get(model).copied().unwrap_or(0)
     }
 
     /// How many the tool results hold.
@@ -126,7 +127,12 @@ impl Transcript {
         let item = &self.items[at];
         self.tokens = change(self.tokens, item.tokens());
         self.set_aside_tokens = change(self.set_aside_tokens, item.set_aside_tokens());
-        self.dropped_thinking = change(self.dropped_thinking, item.dropped_thinking());
+        if item.dropped_thinking() > 0
+            && let Some(model) = item.event.as_reply().and_then(|reply| reply.model.clone())
+        {
+            let dropped = self.dropped_thinking.entry(model).or_default();
+            *dropped = change(*dropped, item.dropped_thinking());
+        }
         self.pictures = change(self.pictures, item.call().map_or(0, |call| call.images));
     }
 }

@@ -221,7 +221,7 @@ impl Default for Compact {
             judge: None,
             on_judge_failure: StandIn::Embedded,
             keep: Amount(0.25),
-            pin: Count(3),
+            pin: Count(2),
             proactive: true,
             old_edits: true,
             old_thinking: true,

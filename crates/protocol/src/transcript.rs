@@ -165,6 +165,9 @@ pub struct Session {
     #[serde(default, deserialize_with = "only_text")]
     pub project: Option<String>,
     pub events: Vec<Event>,
+    /// Its replies say whether they hold thinking, as a host's own do and the neutral form's do not.
+    #[serde(skip)]
+    pub shows_thinking: bool,
 }
 
 fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {

@@ -91,8 +91,9 @@ impl<'a> Player<'a> {
         let needs = self.recalls.take(end);
         let mut reply = self.items[request.event].event.as_reply().cloned().unwrap_or_default();
         (self.host.event, self.step_is_open, reply.usage) = (request.event, true, None);
-        // The neutral form holds no thinking, but its usage shows it.
-        reply.signed_thinking |= thinking::tokens(&self.items[request.event..], self.recording.scale) > 0;
+        if !self.recording.shows_thinking {
+            reply.signed_thinking = thinking::tokens(&self.items[request.event..], self.recording.scale) > 0;
+        }
         if request.usage.context() > 0 {
             let step = &self.items[self.billed..request.event];
             self.prompt.grow(&request.usage, self.billed, step, self.recording.scale);

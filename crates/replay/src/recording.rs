@@ -30,12 +30,16 @@ pub struct Recording {
     pub caches: bool,
     /// Some usage is estimated from the text.
     pub estimated: bool,
+    /// Otherwise only the usage shows which replies thought.
+    pub shows_thinking: bool,
 }
 
 impl Recording {
     /// With `infer_gaps`, a request that has no time and found the cache cold came after an idle gap.
     pub fn of(session: &Session, items: &[Item], models: &[Model], infer_gaps: bool) -> Recording {
-        let mut recording = Recording { requests: Vec::new(), scale: 1.0, caches: false, estimated: false };
+        let shows_thinking = session.shows_thinking;
+        let mut recording =
+            Recording { requests: Vec::new(), scale: 1.0, caches: false, estimated: false, shows_thinking };
         let mut clock = items.iter().find_map(|item| item.event.time()).map_or(0, |first| first - STEP);
         // The latest request that was answered, and the estimate for what came after it.
         let (mut before, mut added): (Option<usize>, u32) = (None, 0);

@@ -32,6 +32,7 @@ pub fn sessions() -> Vec<Session> {
             Script { events: Vec::new(), now: FIRST_MORNING + day as Millis * 24 * 60 * MINUTE, files: day };
         TASKS.iter().cycle().skip(day).take(tasks).for_each(|task| script.task(*task));
         Session {
+            shows_thinking: true,
             id: format!("scripted-{}", day + 1),
             model: Some("anthropic/claude-sonnet-4-6".into()),
             harness: Some("scripted".into()),

@@ -10,6 +10,9 @@ import type {
 type Sessions = ExtensionContext["sessionManager"];
 type Edit = ContextEditEntryDraft["replacement"];
 type Parts = Extract<SessionMessageEntry["message"], { role: "assistant" }>["content"];
+type Arguments = Extract<Parts[number], { type: "toolCall" }>["arguments"];
+
+const messageOf = (entry: SessionEntry) => (entry.type === "message" ? entry.message : undefined);
 
 /** Changes to what the model sees of earlier entries, on their way into the session. */
 export class Edits {
@@ -28,12 +31,7 @@ export class Edits {
     const saved = this.#saved();
     for (const { id, text, input } of outputs) {
       this.#waiting.set(id, { content: text });
-      const result = this.#sessions.getEntry(id);
-      if (!input || result?.type !== "message" || result.message.role !== "toolResult") continue;
-      const { toolCallId } = result.message;
-      const lighten = (part: Parts[number]) =>
-        part.type === "toolCall" && part.id === toolCallId ? { ...part, arguments: input } : part;
-      this.#changeReply(result, saved, (parts) => parts.map(lighten) as Parts);
+      if (input) this.#replaceArguments(id, input as Arguments, saved);
     }
   }
 
@@ -60,15 +58,29 @@ export class Edits {
     for (const { targetId, replacement } of this.take()) sessions.appendContextEdit(targetId, replacement);
   }
 
-  /** Changes the reply at or before `entry`. Only an entry's latest edit counts, so each builds on the one before. */
-  #changeReply(entry: SessionEntry | undefined, saved: Map<string, Edit>, change: (parts: Parts) => Parts): void {
-    for (; entry; entry = this.#sessions.getEntry(entry.parentId ?? "")) {
-      if (entry.type !== "message" || entry.message.role !== "assistant") continue;
-      const edit = (this.#waiting.has(entry.id) ? this.#waiting : saved).get(entry.id);
-      const content = edit === undefined ? entry.message.content : edit?.content;
-      if (Array.isArray(content)) this.#waiting.set(entry.id, { content: change(content as Parts) });
-      return;
+  /** With some providers all of a reply's calls have one id, so the result's place among them tells its call. */
+  #replaceArguments(resultId: string, input: Arguments, saved: Map<string, Edit>): void {
+    const callIds: string[] = [];
+    let entry = this.#sessions.getEntry(resultId);
+    for (; entry && messageOf(entry)?.role !== "assistant"; entry = this.#sessions.getEntry(entry.parentId ?? "")) {
+      const message = messageOf(entry);
+      if (message?.role === "toolResult") callIds.push(message.toolCallId);
     }
+    const [callId] = callIds;
+    const place = callIds.filter((id) => id === callId).length - 1;
+    this.#changeReply(entry, saved, (parts) => {
+      const call = parts.filter((part) => part.type === "toolCall" && part.id === callId)[place];
+      return parts.map((part) => (part === call ? { ...part, arguments: input } : part));
+    });
+  }
+
+  /** Only an entry's latest edit counts, so each builds on the one before. */
+  #changeReply(entry: SessionEntry | undefined, saved: Map<string, Edit>, change: (parts: Parts) => Parts): void {
+    const message = entry && messageOf(entry);
+    if (!entry || message?.role !== "assistant") return;
+    const edit = (this.#waiting.has(entry.id) ? this.#waiting : saved).get(entry.id);
+    const content = edit === undefined ? message.content : edit?.content;
+    if (Array.isArray(content)) this.#waiting.set(entry.id, { content: change(content as Parts) });
   }
 
   #saved(): Map<string, Edit> {

@@ -136,13 +136,14 @@ function problemWith(request, wire, json) {
 
 /** Each call must be followed at once by exactly one result. */
 function unpaired(messages) {
-  let open = new Set();
+  let open = [];
   for (const { resultOf, calls } of [...messages, { calls: [] }]) {
     if (resultOf) {
-      if (!open.delete(resultOf)) return `tool result ${resultOf} answers no call`;
+      if (!open.includes(resultOf)) return `tool result ${resultOf} answers no call`;
+      open.splice(open.indexOf(resultOf), 1);
     } else {
-      if (open.size > 0) return `tool call ${[...open]} has no result`;
-      open = new Set(calls.map((call) => call.id));
+      if (open.length > 0) return `tool call ${open} has no result`;
+      open = calls.map((call) => call.id);
     }
   }
   return undefined;

@@ -23,6 +23,7 @@ import {
   modelsOf,
   ORDINARY,
   readUntilPruned,
+  recall,
   silence,
   until,
   usdOf,
@@ -335,4 +336,24 @@ piScenario("the prompt's picture reaches the child", async ({ open, provider }) 
   await (await open()).prompt(HARD, [{ type: "image", mimeType: "image/png", data }]);
 
   assert.ok(JSON.stringify(provider.to("strong")[0].body).includes(data));
+});
+
+piScenario("calls that share an id keep their own arguments through a prune", async (scene) => {
+  const { open, provider, tools } = scene;
+  const [model, { callId }] = ["claude-opus-4-8", provider];
+  const own = { ...scene, session: await open({ model: `signing/${model}` }) };
+  provider.callId = () => "same";
+  const calls = [tools.write("a.txt", logOf("a", 40)), tools.shell("echo hi"), tools.write("b.txt", logOf("b", 40))];
+  provider.script(model, { calls });
+  await own.session.prompt("Write the notes");
+  provider.callId = callId;
+  await readUntilPruned(own, model);
+
+  const { body, results } = provider.requests.at(-1);
+  const sent = body.messages.flatMap(({ content }) => content).filter(({ id }) => id === "same");
+  assert.deepEqual(
+    sent.map(({ input }) => input),
+    [{ path: "a.txt" }, { command: "echo hi" }, { path: "b.txt" }],
+  );
+  assert.ok((await recall(own, { handle: handlesIn({ text: results[0] })[0] })).includes(logOf("a", 40)));
 });

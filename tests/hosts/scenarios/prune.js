@@ -34,7 +34,7 @@ scenario("over sixty requests the prefix changes rarely, and only at logged prun
   results.forEach((text, index) => {
     assert.ok(text === firstSeen[index] || handlesIn({ text }).length > 0, text);
   });
-  assert.deepEqual(results.slice(-3), firstSeen.slice(-3));
+  assert.deepEqual(results.slice(-2), firstSeen.slice(-2));
 });
 
 scenario("instruction files and skills are never pruned", { settings: { compact: { keep: 0 } } }, async (scene) => {

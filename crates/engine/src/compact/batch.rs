@@ -56,8 +56,8 @@ impl Batch {
             }
         }
         batch.thinking = thinking::stale(cx, scope.between_tasks, thinking_from);
-        let thought: u32 = batch.thinking.iter().map(|&at| thinking::tokens(&items[at..], meter.scale())).sum();
-        batch.spent = meter.scaled(arguments) + thought;
+        let thought = batch.thinking.iter().map(|&at| thinking::tokens(&items[at..], meter.scale()));
+        batch.spent = thought.fold(meter.scaled(arguments), u32::saturating_add).min(cx.tokens());
         (!batch.outputs.is_empty()).then_some(batch)
     }
 

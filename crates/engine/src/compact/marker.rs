@@ -31,10 +31,8 @@ pub fn section(path: &str) -> String {
 /// Heads what is kept of a read whose file was changed afterwards.
 pub const OUTDATED: &str = "[outdated: file changed since]\n";
 
-/// Heads the result of a call whose arguments are left out.
-pub fn arguments(handle: &str) -> String {
-    format!("[arguments set aside: jev_recall {handle}]\n")
-}
+/// Heads the result of a call whose arguments are left out; their handle follows.
+pub const ARGUMENTS: &str = "[arguments set aside: jev_recall ";
 
 /// Whether `shown` is `original` as bursar pruned it, and not somebody else's edit.
 pub fn stands_for(shown: &str, original: &str) -> bool {

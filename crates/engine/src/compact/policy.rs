@@ -15,19 +15,18 @@ const NEAR: f64 = 0.9;
 /// The share of what earlier prunes kept that is expected to go when it is ranked again.
 const STALE_SHARE: f64 = 0.2;
 /// Expected recalls for each later request, if everything in the context were set aside.
-const RECALLS_PER_REQUEST: f64 = 0.15;
+const RECALLS_PER_REQUEST: f64 = 0.1;
 /// What one recall reads back, and what the model writes to ask for it.
 const RECALLED_TOKENS: f64 = 800.0;
 const RECALL_CALL_TOKENS: f64 = 100.0;
-/// The judge counts the needs of about this many requests, and about this many of them share a recall.
-const JUDGED_REQUESTS: f64 = 30.0;
-const NEEDS_PER_RECALL: f64 = 2.0;
+/// About this many of the needs that the judge expects share a recall.
+const NEEDS_PER_RECALL: f64 = 2.5;
 /// The share of its budget that a prune is expected to fill, where it keeps only what is worth carrying.
 const FILLED_SHARE: f64 = 0.6;
 /// A batch waits until this share of its size, carried since the last prune, has cost as much as the lost cache will.
 /// Where all cached messages are lost, waiting spreads that loss and may meet a cold cache; elsewhere the loss grows.
 const CARRIED_SHARE: f64 = 0.8;
-const CARRIED_SHARE_LOSING_ALL: f64 = 0.35;
+const CARRIED_SHARE_LOSING_ALL: f64 = 0.4;
 /// Many sessions end sooner than expected, so the lost cache must be repaid within this share of the requests so far.
 const PAYBACK_SHARE: f64 = 0.3;
 
@@ -113,7 +112,7 @@ fn weigh(cx: &Context, batch: Batch) -> Option<Proposal> {
         (.., true) => "the saving repays the lost cache",
         _ => return None,
     };
-    let carry = meter.scale() * (then.miss + requests_left.min(JUDGED_REQUESTS) * then.read);
+    let carry = meter.scale() * (then.miss + requests_left * then.read);
     let floor = if has_floor { (NEEDS_PER_RECALL * carry / recall) as f32 } else { 0.0 };
     let budget = share(batch.whole, keep).min(share(batch.new, keep) + batch.ranked);
     let least_freed = if cold { 1 } else { freed / 2 };

@@ -12,7 +12,7 @@ use bursar_protocol::transcript::ToolCall;
 use serde_json::Value;
 
 /// Less does not repay its marker and the chance of a recall.
-const MIN_TOKENS: u32 = 120;
+const MIN_TOKENS: u32 = 50;
 const MARKER_TOKENS: u32 = 16;
 
 /// The estimated tokens that leaving the arguments out would free: none, if they are to stay.
@@ -20,7 +20,7 @@ pub fn tokens(call: &ToolCall, facts: &CallFacts) -> u32 {
     // A plan is written in order to be followed.
     let is_plan = |path: &str| path.ends_with(".md") && path.to_ascii_lowercase().contains("plan");
     let guides = facts.paths.iter().any(|path| is_instructions(path) || is_plan(path));
-    if !facts.changes_files() || facts.paths.is_empty() || guides {
+    if !facts.changes_files() || facts.paths.is_empty() || call.is_error || guides {
         return 0;
     }
     let size = |input: &Value| strings(input).into_iter().map(estimate_tokens).sum::<u32>();
@@ -60,10 +60,12 @@ pub fn original(item: &Item) -> Original {
 
 /// The line that heads the result of a call whose arguments are left out.
 pub fn heading(item: &Item) -> String {
-    marker::arguments(&original(item).handle)
+    format!("{}{}]\n", marker::ARGUMENTS, original(item).handle)
 }
 
-/// What follows that heading in `shown`, if it is there.
+/// What follows that heading in `shown`, if it is there. Any handle will do: Pi mends a call's arguments for the
+/// running session and saves them as they came.
 pub fn after_heading<'t>(item: &Item, shown: &'t str) -> Option<&'t str> {
-    (item.spent_tokens() > 0).then(|| shown.strip_prefix(&heading(item))).flatten()
+    let (_, rest) = shown.strip_prefix(marker::ARGUMENTS)?.split_once("]\n")?;
+    (item.spent_tokens() > 0).then_some(rest)
 }

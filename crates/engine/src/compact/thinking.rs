@@ -3,6 +3,7 @@
 use crate::context::Context;
 use crate::item::Item;
 use bursar_protocol::model::Model;
+use bursar_protocol::transcript::Reply;
 use bursar_protocol::wire::ProviderError;
 
 /// What the model writes around a call's arguments.
@@ -32,7 +33,9 @@ pub fn stale(cx: &Context, between_tasks: bool, from: usize) -> Vec<usize> {
     let mut replies = (0..items.len()).rev().filter(|at| items[*at].event.as_reply().is_some());
     let recent = replies.nth(RECENT_REPLIES - 1).unwrap_or(0);
     let end = if between_tasks { recent } else { recent.min(task_start) };
-    (from..end).filter(|at| items[*at].has_signed_thinking()).collect()
+    // Hosts leave another model's thinking out by themselves.
+    let is_own = |reply: &Reply| reply.signed_thinking && reply.model.as_ref() == Some(&cx.view.host.model);
+    (from..end).filter(|at| items[*at].event.as_reply().is_some_and(is_own)).collect()
 }
 
 /// The replies whose thinking an edit at position `from` would void, and which the provider would then refuse.
@@ -54,7 +57,7 @@ fn calls(from_reply: &[Item]) -> impl Iterator<Item = &Item> {
 }
 
 /// Whether earlier tasks' thinking stays in the context and is billed. For older models the provider strips it.
-fn is_carried(model: &Model) -> bool {
+pub fn is_carried(model: &Model) -> bool {
     let first = if model.name().contains("opus") { (4, 5) } else { (4, 6) };
     claude_version(model).is_some_and(|version| version >= first)
 }

@@ -18,6 +18,11 @@ fn play(seed: u64) -> Host {
         (host.config.escalate.max_child_starts, host.config.escalate.max_child_usd) = (Count(MAX_STARTS), Amount(2.0));
         host.config.compact.pin = Count(rng.u32(0..8));
         host.config.compact.proactive = rng.u8(..4) > 0;
+        if seed % 4 == 3 {
+            host.catalogue.push(model("p/claude-opus-4-8", 1.0));
+            (host.state.model, host.state.can_drop_thinking, host.signs_thinking) =
+                ("p/claude-opus-4-8".into(), true, true);
+        }
         host.state.compacts_at = Some(rng.u32(15_000..60_000));
     });
     host.prompt("start");
@@ -69,8 +74,11 @@ fn play(seed: u64) -> Host {
     host
 }
 
-fn shown(host: &Host) -> Vec<(String, usize, u32)> {
-    host.context.iter().map(|item| (item.id.clone(), item.shown_output().len(), item.tokens())).collect()
+fn shown(host: &Host) -> Vec<(String, usize, u32, bool)> {
+    host.context
+        .iter()
+        .map(|item| (item.id.clone(), item.shown_output().len(), item.tokens(), item.has_signed_thinking()))
+        .collect()
 }
 
 fn disturb(host: &mut Host, rng: &mut Rng) {

@@ -62,12 +62,13 @@ fn an_old_edit_keeps_its_target_and_its_text_comes_back() {
 }
 
 #[test]
-fn instructions_plans_short_edits_and_signed_calls_keep_their_text() {
+fn instructions_plans_and_short_failed_or_signed_edits_keep_their_text() {
     let stays = |call, set_up: Box<dyn FnOnce(&mut Host)>| after_a_prune(call, set_up).1.is_none();
     let long = |path| write(path, read(99, 40).output);
     assert!(stays(long("AGENTS.md"), Box::new(|_| {})));
     assert!(stays(long(".opencode/plans/cache.md"), Box::new(|_| {})));
     assert!(stays(write("a.rs", "fn main() {}".into()), Box::new(|_| {})));
+    assert!(stays(ToolCall { is_error: true, ..long("a.rs") }, Box::new(|_| {})));
     assert!(stays(long("a.rs"), Box::new(on("p/gemini-3-pro"))));
     assert!(stays(long("a.rs"), Box::new(|host| host.config.compact.old_edits = false)));
     assert!(!stays(long("a.rs"), Box::new(|_| {})));
@@ -109,4 +110,20 @@ fn thinking_stays_where_the_provider_strips_it_or_the_user_wants_it() {
     for (name, is_wanted) in [("p/claude-sonnet-4-5-20250929", true), ("p/claude-opus-4-8", false)] {
         assert!(thinking_left(name, is_wanted).1.iter().all(|left| *left), "{name}");
     }
+}
+
+#[test]
+fn another_models_thinking_is_neither_dropped_nor_counted() {
+    let (mut host, left) = thinking_left("p/claude-opus-4-8", true);
+    on("p/claude-opus-4-7")(&mut host);
+    host.signs_thinking = false;
+    host.prompt("go on");
+    (0..30).for_each(|n| drop(host.step([read(100 + n, 100)])));
+    let replies = host.context.iter().filter(|item| item.event.as_reply().is_some());
+    assert!(replies.map(Item::has_signed_thinking).take(left.len()).eq(left));
+
+    host.step([]);
+    let counted = host.spends.last().expect("requests are billed").set_aside_tokens;
+    let text: u32 = host.context.iter().map(Item::set_aside_tokens).sum();
+    assert!((0.9..1.1).contains(&(counted as f64 / f64::from(text))), "{counted} for {text}");
 }

@@ -128,6 +128,7 @@ fn session(id: String, messages: Vec<StoredMessage>) -> Session {
     Session {
         id,
         model: None,
+        shows_thinking: true,
         harness: Some(Format::OpencodeV1.name().into()),
         project: None,
         events: appended(changes),

@@ -90,6 +90,7 @@ fn session(id: String, messages: Vec<StoredMessage>) -> Session {
     Session {
         id,
         model: None,
+        shows_thinking: true,
         harness: Some(Format::OpencodeV2.name().into()),
         project: None,
         events: messages.into_iter().flat_map(events).map(|(_, event)| event).collect(),

@@ -14,14 +14,13 @@ use bursar_protocol::wire::Format;
 use entry::{Content, Entry, Part};
 use rayon::prelude::*;
 use serde_json::Value;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 /// Turns the entries of one branch, in order, into changes.
 #[derive(Default)]
 pub struct Decoder {
-    /// Arguments of the calls whose results are still to come.
-    pending: HashMap<String, Value>,
+    /// Arguments of the calls whose results are still to come, in order: with some providers all ids are the same.
+    pending: Vec<(String, Value)>,
     ids: EventIds,
 }
 
@@ -74,9 +73,10 @@ impl Decoder {
             "toolResult" => {
                 let images = parts.iter().filter(|part| part.r#type == "image").count() as u32;
                 let output = text(parts);
+                let call = self.pending.iter().position(|(id, _)| *id == message.tool_call_id);
                 Some(Event::Tool(ToolCall {
                     name: message.tool_name,
-                    input: self.pending.remove(&message.tool_call_id).unwrap_or_else(|| serde_json::json!({})),
+                    input: call.map_or_else(|| serde_json::json!({}), |at| self.pending.remove(at).1),
                     exit_code: exit_code(&output).filter(|_| message.is_error),
                     output,
                     is_error: message.is_error,
@@ -90,9 +90,8 @@ impl Decoder {
     }
 
     fn reply(&mut self, message: entry::Message, mut parts: Vec<Part>, time: Option<Millis>) -> Reply {
-        for call in parts.iter_mut().filter(|part| part.r#type == "toolCall") {
-            self.pending.insert(std::mem::take(&mut call.id), call.arguments.take());
-        }
+        let calls = parts.iter_mut().filter(|part| part.r#type == "toolCall");
+        self.pending = calls.map(|call| (std::mem::take(&mut call.id), call.arguments.take())).collect();
         // Other wires use the signature field for data that is not bound to the conversation.
         let signs = ["anthropic", "bedrock"].iter().any(|wire| message.api.starts_with(wire));
         let signed = |part: &Part| part.thinking_signature.as_ref().is_some_and(|signature| !signature.is_empty());
@@ -121,6 +120,7 @@ pub fn read(lines: Vec<Line>) -> Result<Session, ReadError> {
     Ok(Session {
         id: header.id.unwrap_or_default(),
         model: None,
+        shows_thinking: true,
         harness: Some(Format::Pi.name().into()),
         project: header.cwd,
         events: appended(changes),
