@@ -1,4 +1,4 @@
-// `bursar serve`, timed from outside: each figure includes the pipe, both sides' JSON and the store's commit.
+// `bursar serve`, timed from outside: each figure includes the pipe and the store's commit; a start and a resume also the client's JSON.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
@@ -38,9 +38,8 @@ async function decide(requests, window = true) {
   const [talk, next] = [new Conversation(`decide-${requests}-${window}`, sandbox.project), outputs(requests)];
   const [plain, prunes, compactions] = [[], [], []];
   const time = async (ask) => {
-    const start = performance.now();
     const { effects } = await ask();
-    (effects.some(({ type }) => type === "replace") ? prunes : plain).push(performance.now() - start);
+    (effects.some(({ type }) => type === "replace") ? prunes : plain).push(talk.serve.latency);
   };
   if (!window) talk.host.compactsAt = undefined;
   await talk.open(new Serve(sandbox));

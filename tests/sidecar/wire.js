@@ -17,6 +17,9 @@ const KEPT_REQUESTS = 20;
 
 export class Serve {
   stderr = "";
+  /** From the writing of the latest request to the arrival of its answer. */
+  latency = 0;
+  #written = 0;
   #pending = new Map();
   #ids = 0;
 
@@ -29,6 +32,7 @@ export class Serve {
       this.stderr += chunk;
     });
     readLines(this.process.stdout, (line) => {
+      this.latency = performance.now() - this.#written;
       const output = JSON.parse(line);
       this.#pending.get(output.id)?.(output);
       this.#pending.delete(output.id);
@@ -56,7 +60,9 @@ export class Serve {
     if (!this.#pending) return Promise.resolve({ type: "gone" });
     const id = ++this.#ids;
     const answer = new Promise((resolve) => this.#pending.set(id, resolve));
-    this.process.stdin.write(`${lineFor(id)}\n`);
+    const line = Buffer.from(`${lineFor(id)}\n`);
+    this.#written = performance.now();
+    this.process.stdin.write(line);
     return answer;
   }
 

@@ -53,12 +53,16 @@ pub fn propose(cx: &Context, scope: Scope) -> Option<Proposal> {
     if let Some(limit) = cx.view.host.compacts_at.filter(|limit| cx.tokens() >= share(*limit, NEAR)) {
         return make_room(cx, Batch::gather(cx, scope, 0, 0)?, limit);
     }
+    let is_lost = meter.is_lost(model, cx.world.now);
+    // No reason can hold yet, so the whole context need not be looked over.
+    if !is_lost && meter.requests_unbroken() < MIN_INTERVAL && model.long_prompt_prices.is_empty() {
+        return None;
+    }
     // Ranking again what was kept before is not worth a remote judge's time and money.
     let outputs_from = if cx.world.judge.is_remote() { scope.fresh } else { 0 };
     let all = Batch::gather(cx, scope, outputs_from, 0).and_then(|all| weigh(cx, all));
     // Where the whole cache goes in any case, reaching further back costs nothing.
-    let loses_all = model.breakpoint_cache || meter.is_lost(model, cx.world.now);
-    let latest = if loses_all { None } else { weigh(cx, latest) };
+    let latest = if model.breakpoint_cache || is_lost { None } else { weigh(cx, latest) };
     [latest, all].into_iter().flatten().reduce(|a, b| if b.gain > a.gain { b } else { a })
 }
 
