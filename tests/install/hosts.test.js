@@ -28,9 +28,11 @@ test("one command installs for all three hosts, and one takes it out again", asy
         user.write(`project/${step}.log`, logOf(`step${step}`, 400));
         return { calls: [tools.shell(`cat ${step}.log`)] };
       });
+      provider.reset();
       provider.script(isParent, ...steps);
       assert.deepEqual(await user.modelsAskedBy(host), ["cheap", "strong"]);
       assert.ok(handlesIn(provider.requests.at(-1)).length > 0);
+      assert.ok(user.printed.split("step0 worker 0 ").length <= 2, "a pruned output was printed again");
     });
   }
   await t.test("doctor sees the plugin load in each, and asks no model", async () => {
@@ -50,6 +52,7 @@ test("one command installs for all three hosts, and one takes it out again", asy
       const { tools, text, body } = provider.requests.at(-1);
       assert.equal(count(tools, /^jev_/), 0);
       assert.ok(JSON.stringify(body).includes("cat 29.log") || text.includes("They read logs."));
+      if (host === "opencode-v1") assert.match(text, /Old tool result content cleared/);
     });
   }
   await t.test("doctor then misses it in each", async () => {

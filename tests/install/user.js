@@ -25,6 +25,8 @@ export class User {
   home = fs.mkdtempSync(join(ROOT, "the usér-"));
   project = this.path("project");
   binary = BINARY;
+  /** What the host said in the latest `modelsAskedBy`. */
+  printed = "";
   #commands = {};
 
   /** The hosts get the suite's providers from its drivers, but not the drivers' adapters or binary. */
@@ -75,7 +77,7 @@ export class User {
     const env = { ...this.env, PWD: this.project, PATH: folders.join(delimiter) };
     return new Promise((resolve) => {
       const done = (error, stdout, stderr) => resolve({ code: error ? error.code : 0, stdout, text: stdout + stderr });
-      const options = { cwd: this.project, env, timeout: 180_000 };
+      const options = { cwd: this.project, env, timeout: 180_000, maxBuffer: Infinity };
       const { stdin } = execFile(this.#commands[program] ?? program, args, options, done);
       // A program need not read its input.
       stdin.on("error", () => {}).end(input);
@@ -97,7 +99,8 @@ export class User {
   async modelsAskedBy(host, ...flags) {
     const args = { pi: ["-p"], "opencode-v1": ["run"], "opencode-v2": ["run", "--standalone"] }[host];
     provider.requests = [];
-    assert.match(await this.must(host, [...args, ...flags, HARD_PROMPT]), /answer from/);
+    this.printed = await this.must(host, [...args, ...flags, HARD_PROMPT]);
+    assert.match(this.printed, /answer from/);
     assert.deepEqual(
       provider.requests.flatMap((request) => request.rejected ?? []),
       [],

@@ -10,7 +10,7 @@ import { addPart, marksOf, ownWords } from "./messages.ts";
 import type { Plugin } from "./plugin.ts";
 import { mark } from "./request.ts";
 import { ROW_PROMPT } from "./rows.ts";
-import { hideFromRun } from "./run.ts";
+import { hideFromRun, hideMarkFromRun } from "./run.ts";
 
 /** A server may live for weeks; the engine reads a session again when it is next used. */
 const RELEASE_AFTER_MS = 30 * 60_000;
@@ -135,6 +135,7 @@ export class Parent {
     if (type === "session.updated") this.bridge.rules = properties.info.permission ?? [];
     if (type === "message.updated" && properties.info.role === "assistant") this.#lastStep = properties.info;
     if (type === "message.part.updated" && properties.part.type === "tool") this.compaction.noteProgress();
+    if (type === "message.part.updated") hideMarkFromRun(event);
     if (type === "session.error" && isFinal(properties.error)) this.#providerError(fromError(properties.error));
     if (type !== "session.status") return;
     const { status } = properties;

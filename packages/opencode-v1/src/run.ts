@@ -11,3 +11,11 @@ export function hideFromRun({ properties }: Extract<BusEvent, { type: "session.s
   if (IS_RUN) properties.status = { type: "busy" };
   return IS_RUN;
 }
+
+/** It also prints a finished part whenever that is saved, as a prune's marks are. Another session's it passes over. */
+export function hideMarkFromRun({ properties }: Extract<BusEvent, { type: "message.part.updated" }>): void {
+  const { part } = properties;
+  const isPruned = part.type === "tool" && part.state.metadata?.bursar?.shown !== undefined;
+  const isDropped = part.type === "reasoning" && part.metadata?.bursar?.dropped;
+  if (IS_RUN && (isPruned || isDropped)) properties.part = { ...part, sessionID: "" };
+}
