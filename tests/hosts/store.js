@@ -7,7 +7,7 @@ export const dataOf = (sandbox) => join(sandbox.env.XDG_DATA_HOME, "bursar");
 export const storeOf = (sandbox) => join(dataOf(sandbox), "store.sqlite");
 
 function ask(sandbox, query) {
-  const database = new DatabaseSync(storeOf(sandbox), { readOnly: true });
+  const database = new DatabaseSync(storeOf(sandbox), { readOnly: true, timeout: 10_000 });
   const [value] = Object.values(database.prepare(query).get());
   database.close();
   return value;
