@@ -74,7 +74,7 @@ const EVENTS = [
 async function protocol(round) {
   const [serve, talk, sent] = [new Serve(sandbox), sample(sandbox, `fuzz-${round}`), []];
   const timer = setTimeout(() => serve.process.kill("SIGKILL"), 60_000);
-  const request = async (body) => {
+  const requestInParts = async (body) => {
     sent.push({ ...(next() < 0.6 ? mutated(body) : body), session: talk.id });
     const answer = await serve.request(sent.at(-1));
     // A mutated id names nothing in the conversation.
@@ -82,10 +82,10 @@ async function protocol(round) {
     for (const effect of answer.effects ?? []) effect.outputs &&= effect.outputs.filter(isKnown);
     return answer;
   };
-  let answer = await talk.open({ request });
+  let answer = await talk.open({ requestInParts });
   for (let step = 0; step < 60 && answer.type !== "gone"; step++) {
     if (next() < 0.4) talk.addStep(reads(1, 60)[1].output + step);
-    answer = await (answer.type === "notOpen" ? talk.open({ request }) : talk.send(pick(EVENTS)));
+    answer = await (answer.type === "notOpen" ? talk.open({ requestInParts }) : talk.send(pick(EVENTS)));
   }
   const code = await serve.close();
   clearTimeout(timer);
