@@ -32,8 +32,6 @@ pub struct CallFacts {
     pub changed: Vec<String>,
     /// It searches or lists files, also from a shell.
     pub searches: bool,
-    /// One of the printed files says how to work.
-    prints_instructions: bool,
 }
 
 const PATH_KEYS: [&str; 4] = ["path", "file_path", "filePath", "notebook_path"];
@@ -76,8 +74,7 @@ impl CallFacts {
         };
         let paths_if = |applies| if applies { paths.clone() } else { Vec::new() };
         let (printed, changed) = (paths_if(kind == Kind::Read), paths_if(matches!(kind, Kind::Edit | Kind::Write)));
-        let (searches, prints_instructions) = (kind == Kind::Search, any_instructions(&printed));
-        CallFacts { kind, paths, command: None, printed, changed, searches, prints_instructions }
+        CallFacts { kind, paths, command: None, printed, changed, searches: kind == Kind::Search }
     }
 
     fn of_command(command: String) -> CallFacts {
@@ -85,8 +82,7 @@ impl CallFacts {
         changed.extend(files_patched(&command));
         let only_reads = !printed.is_empty() && changed.is_empty() && !does_more;
         let (kind, paths) = if only_reads { (Kind::Read, printed.clone()) } else { (Kind::Shell, Vec::new()) };
-        let prints_instructions = any_instructions(&printed);
-        CallFacts { kind, paths, command: Some(command), printed, changed, searches, prints_instructions }
+        CallFacts { kind, paths, command: Some(command), printed, changed, searches }
     }
 
     pub fn changes_files(&self) -> bool {
@@ -95,7 +91,7 @@ impl CallFacts {
 
     /// Skills and instruction files say how to work, so they are never set aside.
     pub fn loads_instructions(&self) -> bool {
-        self.kind == Kind::Skill || self.prints_instructions
+        self.kind == Kind::Skill || self.printed.iter().any(|path| is_instructions(path))
     }
 
     pub fn runs_tests(&self) -> bool {
@@ -130,10 +126,6 @@ fn without_dots(mut path: &str) -> &str {
         path = rest;
     }
     path
-}
-
-fn any_instructions(paths: &[String]) -> bool {
-    paths.iter().any(|path| is_instructions(path))
 }
 
 fn kind_of(name: &str) -> Kind {

@@ -162,3 +162,13 @@ impl Item {
         if self.lacks_arguments { self.spent_tokens } else { 0 }
     }
 }
+
+/// Where the latest reply stands. The model has not yet read what follows it.
+pub fn last_reply(items: &[Item]) -> Option<usize> {
+    items.iter().rposition(|item| item.event.as_reply().is_some())
+}
+
+/// Where the latest prompt stands; without one, the start.
+pub fn task_start(items: &[Item]) -> usize {
+    items.iter().rposition(|item| item.event.as_prompt().is_some()).unwrap_or(0)
+}

@@ -1,7 +1,7 @@
 //! The conversation as the model sees it now.
 
 use crate::compact::thinking;
-use crate::item::Item;
+use crate::item::{self, Item};
 use bursar_protocol::transcript::{Event, Message, Origin};
 use rustc_hash::FxHashMap;
 
@@ -46,9 +46,8 @@ impl Transcript {
         self.pictures
     }
 
-    /// Where the latest reply stands. The model has not yet read what follows it.
     pub fn last_reply(&self) -> Option<usize> {
-        self.items.iter().rposition(|item| item.event.as_reply().is_some())
+        item::last_reply(&self.items)
     }
 
     /// An id that is there already names the same event, so it is passed over.

@@ -3,7 +3,7 @@
 use super::plan::unpinned_end;
 use super::thinking;
 use crate::context::Context;
-use crate::item::Item;
+use crate::item::{Item, last_reply};
 
 /// Positions in the transcript, in order, with their sizes.
 #[derive(Default)]
@@ -31,8 +31,7 @@ pub struct Scope {
 
 /// The position before which outputs may be set aside: not the pinned ones, nor any that the model has yet to read.
 pub fn old_end(items: &[Item], pin: u32) -> usize {
-    let read = items.iter().rposition(|item| item.event.as_reply().is_some()).unwrap_or(0);
-    read.min(unpinned_end(items, pin as usize))
+    last_reply(items).unwrap_or(0).min(unpinned_end(items, pin as usize))
 }
 
 impl Batch {
@@ -63,7 +62,7 @@ impl Batch {
 
     /// The position of the first change. A call's arguments stand in the reply that made it.
     pub fn start(&self, items: &[Item]) -> usize {
-        let reply_of = |&at: &usize| items[..at].iter().rposition(|item| item.event.as_reply().is_some());
+        let reply_of = |&at: &usize| last_reply(&items[..at]);
         let others = [self.arguments.first().and_then(reply_of), self.thinking.first().copied()];
         others.into_iter().flatten().fold(self.outputs[0], usize::min)
     }

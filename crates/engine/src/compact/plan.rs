@@ -5,7 +5,7 @@ use super::files::Files;
 use super::marker;
 use super::select::{Offer, select};
 use crate::call::{Kind, file_name};
-use crate::item::Item;
+use crate::item::{Item, task_start};
 use crate::judge::{Candidate, Judge, JudgeError, KeepQuestion};
 use crate::text::estimate_tokens;
 use rustc_hash::FxHashSet;
@@ -192,7 +192,7 @@ fn with_gaps(output: &str, handle: &str, blocks: &[Block], kept: &[bool], outdat
 
 /// Positions of the latest read of each file that the current task names or edits.
 fn working_reads(items: &[Item], files: &Files, goal: &str) -> FxHashSet<usize> {
-    let task_start = items.iter().rposition(|item| item.event.as_prompt().is_some()).unwrap_or(0);
+    let task_start = task_start(items);
     let prompt = items.get(task_start).and_then(|item| item.event.as_prompt()).unwrap_or("");
     let in_task = |path: &str| {
         let name = file_name(path);

@@ -69,9 +69,10 @@ impl Pruning {
             }
             (before, after) = (before + item.output_tokens(), after + estimate_tokens(text));
             originals.extend(originals::missing(cx, [item]));
-            originals.extend(loses_arguments.then(|| spent::original(item)));
             let call = item.call().filter(|_| loses_arguments || item.lacks_arguments());
-            let text = call.map(|_| spent::heading(item)).unwrap_or_default() + text;
+            let arguments = call.map(|_| spent::original(item));
+            let text = arguments.as_ref().map(spent::heading).unwrap_or_default() + text;
+            originals.extend(arguments.filter(|_| loses_arguments));
             let input = call.map(|call| spent::target(call, &item.facts));
             outputs.push(Replacement { id: item.id.clone(), text, input });
         }

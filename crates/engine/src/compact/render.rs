@@ -21,7 +21,7 @@ impl Draft {
     fn whole(items: &[Item]) -> Draft {
         let sizes: Vec<u32> = items.iter().map(Item::tokens).collect();
         let tag = marker::handle(&format!("{sizes:?}"))[..3].to_owned();
-        let entries = items.iter().map(|item| entry(&tag, item, false, item.output())).collect();
+        let entries = items.iter().map(|item| entry(&tag, item, None, item.output())).collect();
         Draft { tag, entries, set_aside: Vec::new(), judged_by: None }
     }
 
@@ -31,9 +31,9 @@ impl Draft {
         let mut draft = Draft::whole(&items[..count]);
         let old = outputs_before(items, batch::old_end(items, fit.pin).min(count));
         for &at in &old {
-            let (item, is_spent) = (&items[at], items[at].spent_tokens() > 0);
-            draft.entries[at] = entry(&draft.tag, item, is_spent, "");
-            draft.set_aside.extend(is_spent.then(|| spent::original(item)));
+            let arguments = (items[at].spent_tokens() > 0).then(|| spent::original(&items[at]));
+            draft.entries[at] = entry(&draft.tag, &items[at], arguments.as_ref(), "");
+            draft.set_aside.extend(arguments);
         }
         let old_tokens: u32 = old.iter().map(|&at| items[at].output_tokens()).sum();
         let budget = fit.limit.saturating_sub(draft.tokens()).min((f64::from(old_tokens) * fit.keep) as u32);
@@ -104,7 +104,7 @@ pub fn for_child(cx: &mut Context, items: Vec<Item>, aim: u32, room: u32, goal: 
     Ok(text)
 }
 
-fn entry(tag: &str, item: &Item, is_spent: bool, output: &str) -> String {
+fn entry(tag: &str, item: &Item, spent_arguments: Option<&Original>, output: &str) -> String {
     match &item.event {
         Event::User(message) => {
             let role = match message.origin {
@@ -117,9 +117,9 @@ fn entry(tag: &str, item: &Item, is_spent: bool, output: &str) -> String {
         Event::Assistant(reply) if reply.text.trim().is_empty() => String::new(),
         Event::Assistant(reply) => format!("[{tag} assistant]\n{}", reply.text),
         Event::Tool(call) => {
-            let (input, heading) = match is_spent {
-                true => (&spent::target(call, &item.facts), spent::heading(item)),
-                false => (&call.input, String::new()),
+            let (input, heading) = match spent_arguments {
+                Some(arguments) => (&spent::target(call, &item.facts), spent::heading(arguments)),
+                None => (&call.input, String::new()),
             };
             let failed = if call.is_error { ", failed" } else { "" };
             let pictures = if call.images > 0 { ", its picture left out: call it again to see it" } else { "" };

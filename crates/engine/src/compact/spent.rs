@@ -59,8 +59,8 @@ pub fn original(item: &Item) -> Original {
 }
 
 /// The line that heads the result of a call whose arguments are left out.
-pub fn heading(item: &Item) -> String {
-    format!("{}{}]\n", marker::ARGUMENTS, original(item).handle)
+pub fn heading(arguments: &Original) -> String {
+    format!("{}{}]\n", marker::ARGUMENTS, arguments.handle)
 }
 
 /// What follows that heading in `shown`, if it is there. Any handle will do: Pi mends a call's arguments for the

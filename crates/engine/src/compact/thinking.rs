@@ -1,7 +1,7 @@
 //! Claude's thinking in the context: how much there is, and when it may or must go.
 
 use crate::context::Context;
-use crate::item::Item;
+use crate::item::{Item, task_start};
 use bursar_protocol::model::Model;
 use bursar_protocol::transcript::Reply;
 use bursar_protocol::wire::ProviderError;
@@ -29,10 +29,9 @@ pub fn stale(cx: &Context, between_tasks: bool, from: usize) -> Vec<usize> {
         return Vec::new();
     }
     let items = cx.view.transcript.items();
-    let task_start = items.iter().rposition(|item| item.event.as_prompt().is_some()).unwrap_or(0);
     let mut replies = (0..items.len()).rev().filter(|at| items[*at].event.as_reply().is_some());
     let recent = replies.nth(RECENT_REPLIES - 1).unwrap_or(0);
-    let end = if between_tasks { recent } else { recent.min(task_start) };
+    let end = if between_tasks { recent } else { recent.min(task_start(items)) };
     // Hosts leave another model's thinking out by themselves.
     let is_own = |reply: &Reply| reply.signed_thinking && reply.model.as_ref() == Some(&cx.view.host.model);
     (from..end).filter(|at| items[*at].event.as_reply().is_some_and(is_own)).collect()
